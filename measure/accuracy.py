@@ -1,23 +1,24 @@
 #!/usr/bin/env python3
-"""Score serialcheck, or ast-grep, on the labelled public code in corpus/.
+"""Score serialcheck, or ast-grep, on the model-labelled public code in corpus/.
 
   labels   precision and recall on the labelled sites
   fixes    real bugs: reported before their fix, and gone after it
-  noise    every finding in the labelled code, to read
+  noise    every finding of the recommended rules in the labelled code, to read
   repos    the repositories to clone
 
 --clones is a folder of git clones named owner+name. Their code is only read, never built.
 """
 
 import argparse
-import csv
 import json
-import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter, namedtuple
+from collections import Counter
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from checkouts import Row, export, rows
 
 HERE = Path(__file__).resolve().parent
 CHECKOUTS = Path(tempfile.gettempdir(), "serialcheck-checkouts")
@@ -26,57 +27,29 @@ CORE_RULES = ["positional-reply", "mismatched-pop", "unexplained-serial-limit", 
 # One site can span the lines of a method chain.
 NEAR_LINES = 3
 
-Site = namedtuple("Site", "rule path line")
+
+class Site(NamedTuple):
+    rule: str
+    path: str
+    line: int
 
 
-def rows(name):
-    with open(HERE / "corpus" / name, encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def labelled(row):
+def labelled(row: Row) -> Site:
     return Site(row["rule"], row["path"], int(row["line"]))
 
 
-def points_at(places, site):
+def points_at(places: list[Site], site: Site) -> bool:
     return any(place[:2] == site[:2] and abs(place.line - site.line) <= NEAR_LINES for place in places)
 
 
-def checkout(clones, repo, commit):
-    """A folder with the commit's Rust files and manifests."""
-    name = repo.replace("/", "+")
-    folder = CHECKOUTS / name / commit
-    if folder.exists():
-        return folder
-    clone = next((path for path in (clones / name / "repo", clones / name) if path.is_dir()), None)
-    if not clone:
-        sys.exit(f"{clones / name} is missing: clone {repo} there")
-    git = ["git", "-C", str(clone)]
-    tree = subprocess.run([*git, "ls-tree", "-rz", "--name-only", commit], capture_output=True, check=True).stdout
-    paths = [path for path in tree.decode().split("\0") if path.endswith((".rs", "Cargo.toml"))]
-    draft = folder.with_suffix(".draft")
-    shutil.rmtree(draft, ignore_errors=True)
-    draft.mkdir(parents=True)
-    with subprocess.Popen([*git, "cat-file", "--batch"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as blobs:
-        for path in paths:
-            blobs.stdin.write(f"{commit}:{path}\n".encode())
-            blobs.stdin.flush()
-            size = blobs.stdout.readline().split()[-1]
-            # A partial clone may lack its largest files.
-            if size.isdigit():
-                (draft / path).parent.mkdir(parents=True, exist_ok=True)
-                (draft / path).write_bytes(blobs.stdout.read(int(size) + 1)[:-1])
-    return draft.rename(folder)
-
-
-def findings(args, repo, commit, scope, rules):
+def findings(args: argparse.Namespace, repo: str, commit: str, scope: str, rules: list[str]) -> list[list[Site]]:
     """Each finding as its own site, followed by its related places."""
     folders = scope.split()
     if args.ast_grep:
         command = ["ast-grep", "scan", "--rule", str(HERE / "ast-grep-rules.yml"), "--json=compact"]
     else:
-        command = [str(args.bin), "--no-config", "--format=json", f"--select={','.join(rules) or 'default'}"]
-    root = checkout(args.clones, repo, commit)
+        command = [str(args.bin), "--no-config", "--format=json", f"--select={','.join(rules) or 'recommended'}"]
+    root = export(args.clones, repo, commit, CHECKOUTS / repo.replace("/", "+") / commit)
     done = subprocess.run(command + folders, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
     if not done.stdout:
         sys.exit(f"no report for {repo}: {done.stderr.decode().strip()}")
@@ -88,10 +61,11 @@ def findings(args, repo, commit, scope, rules):
     return [places for places in found if any(PurePosixPath(places[0].path).is_relative_to(it) for it in folders)]
 
 
-def labels(args):
-    rules, counts, every_label = args.rules or CORE_RULES, Counter(), rows("labels.tsv")
+def labels(args: argparse.Namespace) -> None:
+    rules, every_label = args.rules or CORE_RULES, rows("labels.tsv")
+    counts: Counter[str | tuple[str, str]] = Counter()
 
-    def record(verdict, repo, site):
+    def record(verdict: str, repo: str, site: Site) -> None:
         counts[verdict] += 1
         counts[verdict, site.rule] += 1
         if verdict != "found":
@@ -113,7 +87,7 @@ def labels(args):
     print(f"precision {precision:.2f}, recall {recall:.2f}, on {counts['found'] + counts['missed']} sites")
 
 
-def fixes(args):
+def fixes(args: argparse.Namespace) -> None:
     bugs, right = [row for row in rows("fixes.tsv") if not args.rules or row["rule"] in args.rules], 0
     for row in bugs:
         bug = labelled(row)
@@ -127,8 +101,8 @@ def fixes(args):
     print(f"{right} of {len(bugs)} real bugs right")
 
 
-def noise(args):
-    counts = Counter()
+def noise(args: argparse.Namespace) -> None:
+    counts: Counter[str] = Counter()
     for repo in rows("repos.tsv"):
         for site, *_ in findings(args, repo["repo"], repo["commit"], repo["scope"], args.rules):
             counts[site.rule] += 1
@@ -136,16 +110,18 @@ def noise(args):
     print(", ".join(f"{rule} {count}" for rule, count in counts.most_common()))
 
 
-def repos(_):
-    print(*sorted({row["repo"] for row in rows("repos.tsv") + rows("fixes.tsv")}), sep="\n")
+def repos(_: argparse.Namespace) -> None:
+    print(*sorted({row["repo"] for row in rows("repos.tsv") + rows("fixes.tsv") + rows("speed.tsv")}), sep="\n")
 
 
-def main():
+def main() -> None:
     modes = {mode.__name__: mode for mode in (labels, fixes, noise, repos)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", choices=modes)
     parser.add_argument("--clones", type=Path)
-    parser.add_argument("--bin", type=lambda path: Path(path).resolve(), default=HERE.parent / "target/release/serialcheck")
+    parser.add_argument(
+        "--bin", type=lambda path: Path(path).resolve(), default=HERE.parent / "target/release/serialcheck"
+    )
     parser.add_argument("--ast-grep", action="store_true", help="score the ast-grep rules instead")
     parser.add_argument("--rules", type=lambda names: names.split(","), default=[])
     args = parser.parse_args()

@@ -1,115 +1,104 @@
 #!/usr/bin/env python3
-"""Time serialcheck beside ast-grep and a bare syn parse, on the same folder in the same run.
+"""Time serialcheck beside ast-grep on each folder, and check that loading every body changes no finding.
 
-Needs ast-grep on the PATH (`pip install ast-grep-cli`). Each figure is the median of interleaved runs.
+Needs ast-grep on the PATH (`pip install ast-grep-cli`). checkouts.py exports the folders that the docs' figures are
+for. The exit status is 1 if a goal is missed.
 """
 
 import argparse
+import json
 import os
-import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", HERE.parent / "target")).resolve()
-SERIALCHECK = [str(TARGET / "release/serialcheck"), "--no-config", "--format", "short"]
-BARE_PARSE = [str(TARGET / "release/examples/bare-parse")]
+import timing
+from timing import Command, verdict
+
+LEAST_LEAD = 6
+MOST_MEBIBYTES_FOR_A_MILLION_LINES = 200
+AST_GREP = ["ast-grep", "scan", "--rule", str(timing.ROOT / "measure/ast-grep-rules.yml"), "--json=compact"]
 
 
-def run_once(command):
-    """CPU seconds, wall seconds and peak MiB."""
-    start = time.perf_counter()
-    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    wall = time.perf_counter() - start
-    if os.waitstatus_to_exitcode(status) not in (0, 1, 2):
-        sys.exit(f"crashed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def compare(commands, runs):
-    rounds = [[run_once(command) for command in commands.values()] for _ in range(runs + 1)]
-    print(f"{'':34}{'CPU s':>8}{'wall s':>8}{'MiB':>7}")
-    medians = {}
-    # The first round warms the page cache.
-    for name, samples in zip(commands, zip(*rounds[1:])):
-        cpu, wall, memory = medians[name] = [statistics.median(column) for column in zip(*samples)]
-        print(f"{name:34}{cpu:8.3f}{wall:8.3f}{memory:7.0f}")
-    return medians
-
-
-def against_peers(folder, one_file, runs):
+def measure(ours: Command, folder: Path, args: argparse.Namespace) -> bool:
     files = [path for path in folder.rglob("*.rs") if path.is_file()]
     lines = sum(path.read_bytes().count(b"\n") for path in files)
-    print(f"{len(files)} files, {lines} lines, {os.cpu_count()} cores")
-    commands = {
-        "serialcheck": [*SERIALCHECK, str(folder)],
-        "serialcheck --jobs 1": [*SERIALCHECK, "--jobs", "1", str(folder)],
-        "serialcheck --select all": [*SERIALCHECK, "--select", "all", str(folder)],
-        "bare parse": [*BARE_PARSE, str(folder)],
-        "ast-grep": ["ast-grep", "scan", "--rule", str(HERE / "ast-grep-rules.yml"), "--json=compact", str(folder)],
-    }
-    if one_file:
-        commands["serialcheck, one file named"] = [*SERIALCHECK, str(one_file)]
-    took = compare(commands, runs)
-    print(f"ast-grep's CPU over ours:  {took['ast-grep'][0] / took['serialcheck'][0]:.2f}")
-    print(f"our wall over bare parse:  {took['serialcheck'][1] / took['bare parse'][1]:.2f}")
-    print(f"one core's wall over all:  {took['serialcheck --jobs 1'][1] / took['serialcheck'][1]:.2f}")
+    commands = {"serialcheck": [*ours, str(folder)], "ast-grep": [*AST_GREP, str(folder)]}
+    report = timing.report(commands["serialcheck"])
+    timing.report(commands["ast-grep"])
+    findings, errors = (len(json.loads(report)[key]) for key in ("findings", "errors"))
+    print(f"{folder}: {len(files)} files, {lines} lines, {findings} findings, {errors} errors, {os.cpu_count()} cores")
+    if args.details:
+        commands["serialcheck --jobs 1"] = [*ours, "--jobs", "1", str(folder)]
+        commands["serialcheck --load-everything"] = [*ours, "--load-everything", str(folder)]
+    if args.bare_parse:
+        commands["bare parse"] = [str(timing.RELEASE / "examples/bare-parse"), str(folder)]
+    if args.file:
+        commands["serialcheck, one file named"] = [*ours, str(args.file)]
+    costs = timing.interleave(commands, args.runs)
+    cost = timing.median(costs["serialcheck"])
+    print(f"       cores kept busy: {cost.cpu / cost.wall:.2f}")
+    lead, text = timing.cpu_ratio(costs["ast-grep"], costs["serialcheck"])
+    # A smaller folder has the same allowance, since some of the memory does not grow with the code.
+    allowed = MOST_MEBIBYTES_FOR_A_MILLION_LINES * max(1, lines / 1e6)
+    goals = [
+        verdict(lead >= LEAST_LEAD, f"ast-grep's CPU over ours: {text}, goal {LEAST_LEAD} or more"),
+        verdict(cost.mebibytes < allowed, f"peak memory: {cost.mebibytes:.0f} MiB, goal under {allowed:.0f}"),
+    ]
+    if not args.only_time:
+        goals.append(loads_enough(ours, folder, report))
+    return all(goals)
 
 
-def write_package(folder, sources):
-    (folder / "src").mkdir(parents=True)
-    (folder / "Cargo.toml").write_text(f'[package]\nname = "{folder.name}"\n')
-    for name, text in sources.items():
-        (folder / "src" / f"{name}.rs").write_text(text, encoding="utf-8")
+def loads_enough(ours: Command, folder: Path, on_demand: bytes) -> bool:
+    """Only findings are compared: a body that no question reaches may hide a syntax error."""
+    everything = timing.report([*ours, "--load-everything", str(folder)])
+    lazy, full = ([json.dumps(it) for it in json.loads(report)["findings"]] for report in (on_demand, everything))
+    for side, only in (("on demand", set(lazy) - set(full)), ("with every body", set(full) - set(lazy))):
+        for finding in map(json.loads, sorted(only)):
+            print(f"       only {side}: {finding['path']}:{finding['line']} {finding['rule']}")
+    return verdict(lazy == full, f"the same findings with every body loaded: {len(lazy)} and {len(full)}")
 
 
-def scaling(runs):
-    """Copies of the fixtures, which are far denser in stores, timers and findings than real code."""
-    fixtures = sorted((HERE.parent / "fixtures").glob("*/*.rs"))
-    unit = "".join(f"mod m{n} {{\n{path.read_text(encoding='utf-8')}\n}}\n" for n, path in enumerate(fixtures))
-    unit = re.sub(r"//~.*", "", unit)
-    with tempfile.TemporaryDirectory() as scratch:
-        commands = {}
-        for copies in (4, 40):
-            names = [f"part{n}" for n in range(copies)]
-            root = Path(scratch, str(copies))
-            for name in names:
-                write_package(root / "many crates" / name, {"lib": unit})
-            write_package(root / "one crate", {"lib": "".join(f"mod {n};\n" for n in names), **dict.fromkeys(names, unit)})
-            write_package(root / "one file", {"lib": "".join(f"mod {n} {{\n{unit}}}\n" for n in names)})
-            for shape in ("many crates", "one crate", "one file"):
-                commands[f"{shape}, {copies * unit.count(chr(10))} lines"] = [*SERIALCHECK, str(root / shape)]
-        took = list(compare(commands, runs).items())
-    for (name, small), (_, large) in zip(took[:3], took[3:]):
-        cpu, wall, memory = (b / a for a, b in zip(small, large))
-        print(f"ten times, as {name.split(',')[0]}: CPU x{cpu:.1f}, wall x{wall:.1f}, memory x{memory:.1f}")
+def vendor(folder: Path) -> Path:
+    subprocess.run(["cargo", "vendor", "--quiet", str(folder)], cwd=timing.ROOT, check=True, stdout=subprocess.DEVNULL)
+    # serialcheck skips a crate that has this file, and ast-grep does not.
+    for mark in folder.glob("*/.cargo-checksum.json"):
+        mark.unlink()
+    return folder
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", nargs="?", type=Path, help="default: serialcheck's own dependencies, vendored")
-    parser.add_argument("--file", type=Path, help="also time a run that names only this file of the folder")
-    parser.add_argument("--scaling", action="store_true", help="instead, time ten times the code against one")
-    parser.add_argument("--runs", type=int, default=5)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, help="default: serialcheck's own dependencies, vendored")
+    timing.add_options(parser)
+    parser.add_argument("--details", action="store_true", help="also time one thread, and loading every body")
+    parser.add_argument("--bare-parse", action="store_true", help="also time syn's parse of every file")
+    parser.add_argument("--file", type=Path, help="also time a run that names only this file")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--only-time", action="store_true", help="do not compare the findings")
+    either.add_argument("--only-findings", action="store_true", help="time nothing")
     args = parser.parse_args()
-    if not args.scaling and not shutil.which("ast-grep"):
+    if not args.only_findings and not shutil.which("ast-grep"):
         parser.error("ast-grep is not on the PATH: pip install ast-grep-cli")
-    if args.folder and not args.folder.is_dir():
-        parser.error(f"{args.folder} is not a folder")
-    subprocess.run(["cargo", "build", "--quiet", "--release", "--bins", "--examples"], cwd=HERE.parent, check=True)
-    if args.scaling:
-        return scaling(args.runs)
+    for folder in args.folders:
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
+    ours = timing.serialcheck(args)
+    if args.bare_parse:
+        timing.build("--example", "bare-parse")
+    results = []
     # Not under target/, which both tools would skip as ignored.
     with tempfile.TemporaryDirectory() as scratch:
-        if not args.folder:
-            subprocess.run(["cargo", "vendor", "--quiet", scratch], cwd=HERE.parent, check=True, stdout=subprocess.DEVNULL)
-        against_peers(args.folder or Path(scratch), args.file, args.runs)
+        for folder in args.folders or [vendor(Path(scratch, "vendor"))]:
+            if args.only_findings:
+                print(folder)
+                results.append(loads_enough(ours, folder, timing.report([*ours, str(folder)])))
+            else:
+                results.append(measure(ours, folder, args))
+    sys.exit(0 if all(results) else 1)
 
 
 if __name__ == "__main__":

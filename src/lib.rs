@@ -2,20 +2,17 @@
 //!
 //! The supported interface is the command line and its reports, which [`run`] gives to other programs.
 
-mod app;
-mod check;
+mod analysis;
+mod base;
 mod cli;
-mod config;
-mod discover;
-mod filter;
-mod finding;
-mod model;
-mod paths;
-mod progress;
+mod driver;
+mod hir;
+mod ir;
+mod knowledge;
+mod protocol;
 mod report;
 mod rules;
-mod source;
-mod spelling;
 mod syntax;
+mod workspace;
 
-pub use app::run;
+pub use cli::run;

@@ -33,6 +33,7 @@ fn nested(depth: usize) -> Vec<String> {
         around("return ", "1", ""),
         around("1 + ", "1", ""),
         around("if a {} else ", "{}", ""),
+        around("!!!!if a {} else if ", "x", " {}"),
         format!("m!{}", around("(", "1", ")")),
         format!("m!(=> {})", around("(", "1", ")")),
     ];
@@ -80,6 +81,29 @@ fn long_flat_code_is_not_taken_for_nesting() {
     ] {
         let code = format!("fn f() {{ {open}{}{close} }}", part.repeat(5000));
         assert_eq!(beside_a_healthy_file(&Project::with(&[("flat.rs", &code)])), (1, String::new()), "{part}");
+    }
+}
+
+#[test]
+fn what_stands_before_an_else_counts_towards_the_nesting_inside_it() {
+    let (open, close) = (format!("{}if a {{}} else {{", "!".repeat(2000)).repeat(500), "}".repeat(500));
+    let (status, stderr) =
+        beside_a_healthy_file(&Project::with(&[("deep.rs", &format!("fn f() {{ {open}{close} }}"))]));
+    assert_eq!(status, 2);
+    assert_contains!(stderr, "nested more than 4096 levels");
+}
+
+#[test]
+fn macros_that_grow_or_nest_without_end_stay_opaque() {
+    let deep = |open: &str, close: &str| open.repeat(50_000) + &close.repeat(50_000);
+    for (rules, call) in [
+        ("($($t:tt)*) => { m!($($t)* $($t)*); m!($($t)*); }".to_owned(), "m!(1)".to_owned()),
+        (format!("({}) => {{}}", deep("$(", ")*")), "m!(1)".to_owned()),
+        ("(a b c) => {};".repeat(300), "m!(z);".repeat(300) + "m!(z)"),
+    ] {
+        let code =
+            QUEUE.replace("let _ =", &format!("{call}; let _ =")) + &format!("macro_rules! m {{ {rules} }} {call};");
+        assert_eq!(Project::with(&[("a.rs", &code)]).sites(&[])[0], "a.rs:7 positional-reply");
     }
 }
 
@@ -158,14 +182,79 @@ fn marks_line_ends_tabs_and_scripts_leave_columns_right() {
 }
 
 #[test]
-fn an_item_that_syn_refuses_is_named_and_is_all_that_is_lost() {
-    let code =
-        QUEUE.replace("impl Client {", "type Old = Box<FnOnce(u8)>;\nimpl Client {\n    fn old(f: Box<FnOnce(u8)>) {}");
+fn a_broken_item_is_named_with_a_way_out_and_is_all_that_is_lost() {
+    let code = QUEUE.replace("impl Client {", "type Bad = = u8;\nimpl Client {\n    fn bad(,) {}");
     let project = Project::with(&[("a.rs", &format!("mod inner {{ {code} }}"))]);
     let run = project.run(&["--format", "short"]);
-    assert_eq!((run.status, run.stderr.lines().count()), (2, 2));
-    assert_contains!(run.stderr, "a.rs:5:22: `type Old` cannot be parsed", "a.rs:7:25: `fn old` cannot be parsed");
+    assert_eq!((run.status, run.stderr.matches("--exclude").count()), (2, 2));
+    assert_contains!(run.stderr, "a.rs:5:12: `type Bad` cannot be parsed", "a.rs:7:12: `fn bad` cannot be parsed");
     assert_contains!(run.stdout, "a.rs:9:44: warning[positional-reply]");
+}
+
+#[test]
+fn a_broken_body_that_a_rule_needs_is_an_error() {
+    let run = Project::with(&[("a.rs", &QUEUE.replace("let _ =", "let _ = ="))]).run(&[]);
+    assert_eq!(run.status, 2);
+    assert_contains!(run.stderr, "error: a.rs:8:21: the body of `on_reply` cannot be parsed", "--exclude");
+}
+
+#[test]
+fn what_rustc_accepts_is_read() {
+    let chain = "if n == 0 { 0 } else ".repeat(700) + "{ 1 };";
+    for (items, statement) in [
+        ("type Old = Box<FnOnce(u8)>; fn old(f: &Fn(u8) -> u8, g: Box<FnMut() + Send>) {}", ""),
+        ("", "let f: Box<FnOnce(u8)> = Box::new(|_| ()); let all: Vec<(u8, Box<Fn() + Send>)> = vec![];"),
+        ("enum Item { Fn(u8) } use Item::Fn;", "let item = Fn(1); let &Fn(n) = &item;"),
+        ("fn async(try: u8, dyn: u8) {} struct S { await: u8 } trait T { fn f(u8, &str); }", ""),
+        ("", "let async = true; let (try, dyn, await) = (1, 2, 3); if async { f(try + dyn, s.await, await) }"),
+        ("", "match [1] { [..=9] => {} [_] => {} }"),
+        ("", &chain),
+        ("fn from(tool: ::tools::Tool, all: Vec<::tools::Tool>) where T: ::std::fmt::Debug {}", ""),
+        ("macro_rules! unit { () => { u8 } }", "let n: unit!() = 1;"),
+        ("macro_rules! two { () => { 2 } }", "two!() + 1; two!().max(3);"),
+        ("", "template! { impl A for B { type C = #c; } }"),
+    ] {
+        let code = QUEUE.replace("let _ =", &format!("{statement} let _ =")) + items;
+        let project = Project::with(&[("a.rs", &code)]);
+        let run = project.run(&["--format", "short"]);
+        assert_eq!((run.status, run.stderr.as_str()), (1, ""), "{items}{statement}");
+        assert_contains!(run.stdout, "a.rs:7:44: warning[positional-reply]");
+        assert_eq!(project.run(&["--load-everything"]).status, 1, "{items}{statement}");
+    }
+}
+
+#[test]
+fn what_may_be_valid_but_cannot_be_read_is_a_notice_that_blocks_nothing() {
+    let project = Project::with(&[("a.rs", &format!("#[contract] fn pay(amount: u8 in 1..9) {{}}\n{QUEUE}"))]);
+    project.write("b.rs", "#[extension_trait] pub impl Ask for Client { fn ask(&self) {} }");
+    let run = project.run(&["--write-baseline", "accepted"]);
+    assert_eq!(run.status, 0);
+    assert_contains!(run.stderr, "notice: a.rs:1:31: `fn pay` cannot be parsed", "written, with 1 finding");
+    assert_contains!(run.stdout, "; 1 item not understood");
+}
+
+#[cfg(unix)]
+#[test]
+fn pipes_in_the_place_of_settings_do_not_hang_the_run() {
+    for (name, status) in [(".gitignore", 1), ("Cargo.toml", 1), ("serialcheck.toml", 2)] {
+        let project = Project::with(&[(".git/HEAD", ""), ("a.rs", QUEUE)]);
+        assert!(std::process::Command::new("mkfifo").arg(project.path(name)).status().unwrap().success());
+        assert_eq!(project.run(&[]).status, status, "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_excluded_folder_need_not_be_readable() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::package(&[("src/lib.rs", ""), ("data/Cargo.toml", "["), ("data/src/lib.rs", "fn (")]);
+    project.write("data/locked/a.rs", "");
+    std::os::unix::fs::symlink("nowhere", project.path("data/gone.rs")).unwrap();
+    let set_mode = |mode| std::fs::set_permissions(project.path("data/locked"), PermissionsExt::from_mode(mode));
+    set_mode(0).unwrap();
+    let runs = [&[][..], &["--exclude", "data/"], &["--exclude", "data/**"]].map(|arguments| project.run(arguments));
+    set_mode(0o700).unwrap();
+    assert_eq!(runs.map(|run| (run.status, run.stderr.is_empty())), [(2, false), (0, true), (0, true)]);
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 mod common;
 
-use common::{LIMIT, Project, QUEUE};
+use std::process::Stdio;
+
+use common::{LIMIT, Project, QUEUE, manifest};
 
 /// A released format. It must stay readable, so never regenerate it.
 const VERSION_1: &str = include_str!("golden/baseline-v1.txt");
@@ -123,4 +125,97 @@ fn an_invalid_directive_cannot_be_baselined() {
     let project = Project::with(&[("a.rs", "// serialcheck: allow(positional-reply)\n")]);
     assert_eq!(project.run(&["--write-baseline", "accepted"]).status, 1);
     assert_eq!(project.sites(&["--baseline", "accepted"]), ["a.rs:1 invalid-directive"]);
+}
+
+#[test]
+fn a_baseline_that_release_0_1_0_wrote_still_applies() {
+    let files = include_str!("golden/workspace.txt").split("==> ").filter_map(|part| part.split_once('\n'));
+    let project = Project::with(&files.chain([(".git/HEAD", "")]).collect::<Vec<_>>());
+    let released = include_str!("golden/workspace-0.1.0.baseline");
+    project.write("accepted", released);
+    // The rules of that release.
+    let select = ["--select", "default,hygiene"];
+    let run = project.run(&[&select[..], &["--baseline", "accepted", "--fail-on-stale"]].concat());
+    assert_eq!((run.status, run.stderr.as_str()), (0, ""), "{}", run.stdout);
+    project.run(&[&select[..], &["--write-baseline", "accepted"]].concat());
+    assert_eq!(project.read("accepted"), released);
+}
+
+#[test]
+fn a_stale_entry_fails_on_request() {
+    let project = baselined();
+    let status = |more: &[&str]| project.run(&[&["--baseline", "accepted", "--fail-on-stale"], more].concat()).status;
+    assert_eq!(status(&[]), 0);
+    project.write("src/lib.rs", "");
+    assert_eq!([status(&[]), status(&["--select", "limits"]), status(&["--exclude", "lib.rs"])], [1, 0, 0]);
+    assert_eq!(project.json(&["--baseline", "accepted"])["summary"]["stale"], 1);
+}
+
+#[test]
+fn a_renamed_store_keeps_its_entry_with_a_notice_until_it_is_written_again() {
+    let project = baselined();
+    project.edit("src/lib.rs", "waiters", "callers");
+    let run = project.run(&["--baseline", "accepted", "--fail-on-stale"]);
+    assert_eq!((run.status, run.stderr.lines().count()), (0, 1));
+    assert_contains!(run.stderr, "src/lib.rs:7:44:", "`Client.waiters` (src/lib.rs) passes to `Client.callers`");
+    project.run(&["--write-baseline", "accepted"]);
+    assert!(!project.read("accepted").contains("waiters"));
+    assert_eq!(project.run(&["--baseline", "accepted"]).stderr, "");
+}
+
+#[test]
+fn of_a_renamed_store_and_a_new_one_the_new_one_fails() {
+    let project = baselined();
+    let new = QUEUE.replace("Client", "Modem").replace("waiters", "line");
+    project.write("src/lib.rs", new + &QUEUE.replace("waiters", "waiting"));
+    assert_eq!(project.sites(&["--baseline", "accepted"]), ["src/lib.rs:7 positional-reply"]);
+}
+
+#[test]
+fn a_store_can_be_renamed_beside_a_namesake_but_not_replaced() {
+    let project = Project::package(&[("src/lib.rs", "mod a; mod b;"), ("src/a.rs", QUEUE), ("src/b.rs", QUEUE)]);
+    project.run(&["--write-baseline", "accepted"]);
+    project.edit("src/a.rs", "waiters", "callers");
+    assert_eq!(project.sites(&["--baseline", "accepted"]), [""; 0]);
+    project.write("src/a.rs", QUEUE.replace("Client", "Modem") + "pub struct Client { waiters: usize }");
+    assert_eq!(project.sites(&["--baseline", "accepted"]), ["src/a.rs:7 positional-reply"]);
+}
+
+#[test]
+fn a_run_on_one_member_cannot_use_the_entries_of_another() {
+    let project = Project::with(&[
+        ("Cargo.toml", "[workspace]\nmembers = [\"*\"]"),
+        ("a/Cargo.toml", &manifest("a", "")),
+        ("a/src/client.rs", QUEUE),
+        ("b/Cargo.toml", &manifest("b", "")),
+    ]);
+    project.run(&["--write-baseline", "accepted"]);
+    project.write("b/src/lib.rs", QUEUE);
+    assert_eq!(project.sites(&["--baseline", "accepted", "b"]), ["b/src/lib.rs:7 positional-reply"]);
+    project.rename("a/src/client.rs", "a/src/lib.rs");
+    assert_eq!(project.sites(&["--baseline", "accepted", "b"]), ["b/src/lib.rs:7 positional-reply"]);
+}
+
+#[test]
+fn a_loose_file_can_move() {
+    let project = Project::with(&[("a.rs", QUEUE)]);
+    project.run(&["--write-baseline", "accepted"]);
+    project.rename("a.rs", "tools/b.rs");
+    assert_eq!(project.run(&["--baseline", "accepted", "--fail-on-stale"]).status, 0);
+}
+
+#[test]
+fn runs_that_write_at_once_lose_no_entries() {
+    let project = Project::with(&[]);
+    let files: Vec<_> = (0..16).map(|number| format!("code/{number}.rs")).collect();
+    files.iter().for_each(|file| project.write(file, QUEUE));
+    let start = |file: &String| {
+        let mut command = project.command(&["--write-baseline", "accepted", file]);
+        command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    };
+    for mut run in files.iter().map(start).collect::<Vec<_>>() {
+        assert!(run.wait().unwrap().success());
+    }
+    assert_eq!(project.read("accepted").matches("positional-reply").count(), files.len());
+    assert_eq!(project.path("").read_dir().unwrap().count(), 2, "a lock or a draft was left behind");
 }

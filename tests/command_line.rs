@@ -22,10 +22,15 @@ fn the_exit_status_follows_fail_on_in_every_format() {
 
 #[test]
 fn an_incomplete_check_outranks_everything_and_still_reports() {
-    let project = Project::with(&[("broken.rs", "fn a() {}\nfn b() { let x = ; }\n"), ("limit.rs", LIMIT)]);
+    let project = Project::with(&[("broken.rs", "fn a() {}\nfn b(first: u8, : u8) {}\n"), ("limit.rs", LIMIT)]);
     let run = project.run(&["--fail-on", "never", "--format", "short", ".", "missing"]);
     assert_eq!(run.status, 2);
-    assert_contains!(run.stderr, "error: broken.rs:2:18: `fn b` cannot be parsed", "error: missing: cannot be opened");
+    assert_contains!(
+        run.stderr,
+        "error: broken.rs:2:21: `fn b` cannot be parsed",
+        "--exclude",
+        "missing: cannot be opened"
+    );
     assert_contains!(run.stdout, "limit.rs:2:20: warning[unexplained-serial-limit]");
 }
 
@@ -48,6 +53,11 @@ fn bad_usage_is_status_2_with_a_suggestion() {
         (["--jobs", "0"], "--jobs"),
         (["--output", "limit.rs"], "is an input"),
         (["--list-assumptions", "--format=sarif"], "human, short and json"),
+        (["--list-stores", "--format=sarif"], "human, short, json and mermaid"),
+        (["--format", "mermaid"], "only for --list-stores"),
+        (["--list-stores", "--list-assumptions"], "cannot be used with"),
+        (["--why", "limit.rs"], "a file and a line"),
+        (["--why", "gone.rs:1"], "cannot be opened"),
     ] {
         let run = project.run(&arguments);
         assert_eq!(run.status, 2);
@@ -171,4 +181,50 @@ fn completions_name_the_options_and_the_rules() {
     let run = Project::with(&[]).run(&["--completions", "bash"]);
     assert_eq!(run.status, 0);
     assert_contains!(run.stdout, "--write-baseline", "positional-reply");
+}
+
+#[test]
+fn recommended_is_more_than_default_and_less_than_all() {
+    let rules = Project::with(&[]).json(&["--list-rules"]);
+    let count = |is_in: fn(&serde_json::Value) -> bool| common::each(&rules["rules"]).filter(|it| is_in(it)).count();
+    let (default, recommended) = (count(|it| it["default"] != "off"), count(|it| it["recommended"] == true));
+    assert_eq!(default, 15, "`default` never grows");
+    assert!(default < recommended && recommended < count(|_| true));
+    assert_eq!(Project::with(&[("a.rs", QUEUE)]).sites(&["--select", "recommended"]), ["a.rs:7 positional-reply"]);
+}
+
+#[test]
+fn only_a_run_without_a_selection_is_told_of_recommended() {
+    let project = Project::with(&[("a.rs", "fn main() {}")]);
+    let plain = "serialcheck: no findings in 1 file; 0 stores checked";
+    assert_eq!(project.run(&[]).stdout, format!("{plain}; `--select recommended` runs more rules\n"));
+    assert_eq!(project.run(&["--select", "default"]).stdout, format!("{plain}\n"));
+    project.write("serialcheck.toml", "select = [\"default\"]");
+    assert_eq!(project.run(&[]).stdout, format!("{plain}\n"));
+}
+
+#[test]
+fn output_never_overwrites_what_a_run_reads() {
+    let project = Project::package(&[
+        ("src/lib.rs", "include!(\"items.in\");"),
+        ("src/items.in", "struct A;"),
+        ("serialcheck.toml", "extend = \"base.toml\""),
+        ("base.toml", "baseline = \"accepted\""),
+    ]);
+    project.run(&["--write-baseline", "accepted"]);
+    for input in ["Cargo.toml", "serialcheck.toml", "base.toml", "accepted", "src/lib.rs", "src/items.in"] {
+        let before = project.read(input);
+        let run = project.run(&["--output", input]);
+        assert_eq!((run.status, project.read(input)), (2, before));
+        assert_contains!(run.stderr, "is an input");
+    }
+    assert_eq!(project.run(&["--list-rules", "--output", "Cargo.toml"]).status, 2);
+}
+
+#[test]
+fn parsing_every_body_changes_no_finding() {
+    let project = common::unmarked_fixtures(|text| text);
+    let on_demand = project.json(&["--select", "all"]);
+    assert!(common::each(&on_demand["findings"]).count() > 100);
+    assert_eq!(project.json(&["--select", "all", "--load-everything"])["findings"], on_demand["findings"]);
 }

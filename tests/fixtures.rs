@@ -1,4 +1,5 @@
 //! Every rule runs on every fixture. `//~ rule` marks each line on which it must report.
+//! `//~ ^rule` marks a line that one of its findings must show as a related location; a finding may show others too.
 
 mod common;
 
@@ -6,15 +7,20 @@ use std::collections::BTreeSet;
 
 use common::{Project, each, fixtures, text, unmarked_fixtures};
 
-fn marked_sites() -> BTreeSet<String> {
-    let mut sites = BTreeSet::new();
+/// Each mark as `path:line rule`, or `path:line ^rule`.
+fn marks() -> BTreeSet<String> {
+    let mut marks = BTreeSet::new();
     for (path, text) in fixtures() {
         for (line, number) in text.lines().zip(1..) {
             let rules = line.split_once("//~").into_iter().flat_map(|(_, rules)| rules.split_whitespace());
-            sites.extend(rules.map(|rule| format!("{path}:{number} {rule}")));
+            marks.extend(rules.map(|rule| format!("{path}:{number} {rule}")));
         }
     }
-    sites
+    marks
+}
+
+fn marked_sites() -> BTreeSet<String> {
+    marks().into_iter().filter(|mark| !mark.contains(" ^")).collect()
 }
 
 #[test]
@@ -23,6 +29,32 @@ fn findings_are_exactly_the_marked_ones() {
     let marked = marked_sites();
     let (missed, noisy): (Vec<_>, Vec<_>) = (marked.difference(&found).collect(), found.difference(&marked).collect());
     assert!(missed.is_empty() && noisy.is_empty(), "missed: {missed:#?}\nnoisy: {noisy:#?}");
+}
+
+#[test]
+fn findings_show_the_marked_related_locations() {
+    let report = unmarked_fixtures(|text| text).json(&["--select", "all"]);
+    let mut shown = BTreeSet::new();
+    for finding in each(&report["findings"]) {
+        let rule = text(&finding["rule"]);
+        shown.extend(each(&finding["related"]).map(|it| format!("{}:{} ^{rule}", text(&it["path"]), it["line"])));
+    }
+    let marked: BTreeSet<_> = marks().into_iter().filter(|mark| mark.contains(" ^")).collect();
+    let missed: Vec<_> = marked.difference(&shown).collect();
+    assert!(!marked.is_empty() && missed.is_empty(), "not shown: {missed:#?}");
+}
+
+#[test]
+fn loading_every_body_changes_no_byte() {
+    let project = unmarked_fixtures(|text| text);
+    for rules in ["default", "recommended", "all"] {
+        let arguments = ["--format", "json", "--select", rules];
+        let on_demand = project.run(&arguments);
+        assert!(each(&on_demand.json()["findings"]).count() > 100);
+        let everything = project.run(&[&arguments[..], &["--load-everything"]].concat());
+        let first = on_demand.stdout.lines().zip(everything.stdout.lines()).find(|(one, other)| one != other);
+        assert!(on_demand.stdout == everything.stdout, "with {rules}, first at {first:#?}{}", everything.stderr);
+    }
 }
 
 #[test]

@@ -24,7 +24,8 @@ fn json_has_tight_spans_and_paths_from_the_working_folder() {
         json!([report["version"], finding["rule"], finding["level"]]),
         json!([1, "positional-reply", "warning"])
     );
-    assert_eq!(report["summary"], json!({"files": 1, "findings": 1, "suppressed": 0, "baselined": 0}));
+    let counts = ["files", "findings", "suppressed", "baselined", "stale", "stores", "items_not_understood"];
+    assert_eq!(json!(counts.map(|key| &report["summary"][key])), json!([1, 1, 0, 0, 0, 1, 0]));
 }
 
 #[test]

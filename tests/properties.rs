@@ -1,4 +1,5 @@
 //! Seeded changes to the fixtures, or to how they are checked, that must not change the result.
+//! Larger changes to the code are in `rewrites`.
 
 mod common;
 
@@ -19,11 +20,10 @@ fn outline(project: &Project, rules: &str) -> Vec<String> {
     rows
 }
 
-/// Passes on the files with comments that a rule reads, which a token stream would lose.
+/// Passes on manifests, and on the files with comments that a rule reads, which a token stream would lose.
 fn retokenised(mut rewrite: impl FnMut(TokenStream) -> String) -> Project {
-    unmarked_fixtures(
-        |code| if code.contains("//") || code.contains("/*") { code } else { rewrite(code.parse().unwrap()) },
-    )
+    let is_kept = |code: &str| code.starts_with('[') || code.contains("//") || code.contains("/*");
+    unmarked_fixtures(|code| if is_kept(&code) { code } else { rewrite(code.parse().unwrap()) })
 }
 
 #[test]
@@ -78,9 +78,8 @@ fn renaming_locals_changes_no_finding_that_rests_on_types() {
 #[test]
 fn skipping_test_bodies_changes_no_finding() {
     let project = unmarked_fixtures(|code| code);
-    assert!(
-        project.run(&["--select", "default"]).stdout == project.run(&["--select", "all", "--ignore", "hygiene"]).stdout
-    );
+    let production = project.run(&["--select", "all", "--ignore", "hygiene"]).stdout;
+    assert!(project.run(&["--select", "default,lifecycle"]).stdout == production);
     let with_tests_read = project.sites(&["--select", "default,sleep-then-assert"]);
     let others: Vec<_> = with_tests_read.into_iter().filter(|site| !site.ends_with("sleep-then-assert")).collect();
     assert_eq!(project.sites(&[]), others);

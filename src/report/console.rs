@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anstream::AutoStream;
 
 use super::text::{place, printable};
-use crate::paths;
-use crate::source::Failure;
+use crate::base::Failure;
+use crate::base::paths;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Colour {

@@ -8,8 +8,8 @@ use ariadne::Source;
 use rustc_hash::FxHashMap;
 
 use super::text::defused;
-use crate::finding::Label;
-use crate::source::{Pos, SourceFile};
+use crate::base::{Pos, SourceFile};
+use crate::rules::Label;
 
 const MAX_LINE_CHARS: usize = 200;
 /// What is kept of a longer line on each side of a label's start.

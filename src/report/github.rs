@@ -2,15 +2,15 @@
 
 use super::text::{defused, place, printable};
 use super::{Report, human};
-use crate::finding::{Finding, Label};
-use crate::source::Failure;
+use crate::base::Failure;
+use crate::rules::{Finding, Label};
 
 /// The runner cuts a message at 4,096 characters.
 const MAX_RELATED: usize = 12;
 
 pub fn render(report: &Report) -> String {
-    let failures = report.failures.iter().map(|it| failure(report, it));
-    let commands: String = failures.chain(report.findings.iter().map(|it| annotation(report, it))).collect();
+    let failures = report.outcome.failures.iter().map(|it| failure(report, it));
+    let commands: String = failures.chain(report.outcome.findings.iter().map(|it| annotation(report, it))).collect();
     commands + &human::summary(report)
 }
 
@@ -26,6 +26,8 @@ fn annotation(report: &Report, finding: &Finding) -> String {
     lines.extend(
         finding.related.iter().take(MAX_RELATED).map(|label| format!("{}: {}", at(label), printable(&label.message))),
     );
+    let steps = finding.steps.iter().zip(1..).take(MAX_RELATED);
+    lines.extend(steps.map(|(step, number)| format!("{}: ({number}) {}", at(step), printable(&step.message))));
     lines.push(format!("note: {}", printable(&finding.note)));
     lines.extend(finding.help.iter().map(|help| format!("help: {}", printable(help))));
     let (level, title) = (finding.level.name(), format!("serialcheck ({})", finding.rule.name));

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::text::{json_line, printable};
-use crate::finding::{Finding, Level};
+use crate::rules::{Finding, Level};
 
 pub fn render(report: &Report) -> String {
     let entry = |finding: &Finding| {
@@ -20,5 +20,5 @@ pub fn render(report: &Report) -> String {
             },
         })
     };
-    json_line(format!("{:#}", report.findings.iter().map(entry).collect::<Value>()))
+    json_line(format!("{:#}", report.outcome.findings.iter().map(entry).collect::<Value>()))
 }

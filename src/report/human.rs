@@ -1,13 +1,17 @@
 //! Reports for people.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ariadne::{Color, Config, Fmt, ReportKind, Source};
 
 use super::excerpt::{Excerpt, Excerpts};
-use super::text::{count, place, printable};
+use super::text::{place, printable};
 use super::{Colour, Report};
-use crate::finding::{Finding, Label, Level};
+use crate::base::Location;
+use crate::base::spelling::count;
+use crate::driver::Census;
+use crate::rules::{Finding, Label, Level};
 
 /// More would not fit a screen; the other formats have them all.
 const MAX_RELATED: usize = 24;
@@ -15,22 +19,40 @@ const MAX_RELATED: usize = 24;
 pub fn render(report: &Report, colour: Colour) -> String {
     let mut excerpts = Excerpts::default();
     let drawn: String =
-        report.findings.iter().map(|finding| draw(report, finding, colour, &mut excerpts) + "\n").collect();
+        report.outcome.findings.iter().map(|finding| draw(report, finding, colour, &mut excerpts) + "\n").collect();
     drawn + &summary(report)
 }
 
 pub fn render_short(report: &Report) -> String {
-    let line = |finding: &Finding| {
-        let site = &finding.site.location;
-        let at = place(&report.local_path(site.path()), Some(site.span.start));
-        format!("{at}: {}[{}]: {}\n", finding.level.name(), finding.rule.name, printable(&finding.message))
-    };
-    report.findings.iter().map(line).collect()
+    report.outcome.findings.iter().map(|finding| one_line(report, finding)).collect()
+}
+
+pub fn one_line(report: &Report, finding: &Finding) -> String {
+    let at = report.place(&finding.site.location);
+    format!("{at}: {}[{}]: {}\n", finding.level.name(), finding.rule.name, printable(&finding.message))
+}
+
+/// The site, the first related places, and every step with its number. Each place has one label.
+fn labels_to_draw(finding: &Finding) -> Vec<Label> {
+    let mut by_place: BTreeMap<&Location, Vec<String>> = BTreeMap::new();
+    for (step, number) in finding.steps.iter().zip(1..) {
+        by_place.entry(&step.location).or_default().push(format!("({number}) {}", step.message));
+    }
+    for label in finding.labels().take(MAX_RELATED + 1) {
+        let messages = by_place.entry(&label.location).or_default();
+        // A step says all that a related place would.
+        let is_site = label.location == finding.site.location;
+        if messages.is_empty() || (is_site && !messages.iter().any(|it| it.ends_with(&label.message))) {
+            messages.push(label.message.clone());
+        }
+    }
+    by_place.into_iter().map(|(location, messages)| Label::new(location.clone(), messages.join("; "))).collect()
 }
 
 pub fn draw(report: &Report, finding: &Finding, colour: Colour, excerpts: &mut Excerpts) -> String {
     let accent = if finding.level == Level::Error { Color::Red } else { Color::Yellow };
-    let mut labels: Vec<&Label> = finding.labels().take(MAX_RELATED + 1).collect();
+    let labels = labels_to_draw(finding);
+    let mut labels: Vec<&Label> = labels.iter().collect();
     labels.sort_by_key(|label| (label.location.path() != finding.site.location.path(), &label.location));
 
     let (mut sources, mut drawn, mut headings, mut site) = (Vec::new(), Vec::new(), Vec::new(), None);
@@ -91,21 +113,38 @@ impl ariadne::Cache<String> for Sources {
 }
 
 pub fn summary(report: &Report) -> String {
-    let errors = report.findings.iter().filter(|finding| finding.level == Level::Error).count();
-    let found = match (errors, report.findings.len() - errors) {
+    let errors = report.outcome.findings.iter().filter(|finding| finding.level == Level::Error).count();
+    let found = match (errors, report.outcome.findings.len() - errors) {
         (0, 0) => "no findings".to_owned(),
         (0, warnings) => count(warnings, "warning"),
         (errors, 0) => count(errors, "error"),
         (errors, warnings) => format!("{} and {}", count(errors, "error"), count(warnings, "warning")),
     };
-    let mut line = format!("serialcheck: {found} in {}", count(report.files, "file"));
-    for (number, what) in [(report.suppressed, "suppressed"), (report.baselined, "baselined")] {
+    let mut line = format!("serialcheck: {found} in {}", count(report.outcome.files, "file"));
+    for (number, what) in [(report.outcome.suppressed, "suppressed"), (report.outcome.baselined, "baselined")] {
         if number > 0 {
             line += &format!(", {number} {what}");
         }
     }
-    if !report.failures.is_empty() {
-        line += &format!("; incomplete, with {}", count(report.failures.len(), "problem"));
+    line += &format!("; {}", coverage(report));
+    if report.outcome.settings.root.is_unselected {
+        line += "; `--select recommended` runs more rules";
     }
     line + "\n"
+}
+
+/// How many stores were checked, and what was not understood or not checked.
+pub fn coverage(report: &Report) -> String {
+    let Census { stores, unclear_stores, unread_items } = report.outcome.census;
+    let mut text = format!("{} checked", count(stores, "store"));
+    if unclear_stores > 0 {
+        text += &format!(", {unclear_stores} not fully understood");
+    }
+    if unread_items > 0 {
+        text += &format!("; {} not understood", count(unread_items, "item"));
+    }
+    if !report.outcome.failures.is_empty() {
+        text += &format!("; incomplete, with {}", count(report.outcome.failures.len(), "problem"));
+    }
+    text
 }

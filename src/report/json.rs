@@ -4,24 +4,33 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::text::json_line;
-use crate::finding::{Finding, Label};
-use crate::source::{Failure, Location, Pos};
+use crate::base::{Failure, Location, Pos};
+use crate::rules::{Finding, Label};
 
 pub const VERSION: u32 = 1;
 
 pub fn render(report: &Report) -> String {
     let document = json!({
         "version": VERSION,
-        "findings": report.findings.iter().map(|it| finding(report, it)).collect::<Value>(),
+        "findings": report.outcome.findings.iter().map(|it| finding(report, it)).collect::<Value>(),
         "errors": errors(report),
         "summary": {
-            "files": report.files,
-            "findings": report.findings.len(),
-            "suppressed": report.suppressed,
-            "baselined": report.baselined,
+            "files": report.outcome.files,
+            "findings": report.outcome.findings.len(),
+            "suppressed": report.outcome.suppressed,
+            "baselined": report.outcome.baselined,
+            "stale": report.outcome.stale,
+            "stores": report.outcome.census.stores,
+            "stores_not_understood": report.outcome.census.unclear_stores,
+            "items_not_understood": report.outcome.census.unread_items,
         },
     });
     json_line(format!("{document:#}"))
+}
+
+/// One list, with the version and the errors.
+pub fn document(report: &Report, key: &str, list: Value) -> String {
+    json_line(format!("{:#}", json!({"version": VERSION, key: list, "errors": errors(report)})))
 }
 
 pub fn errors(report: &Report) -> Value {
@@ -29,10 +38,10 @@ pub fn errors(report: &Report) -> Value {
         let pos = pos.unwrap_or(Pos::START);
         json!({"path": report.local_path(path), "line": pos.line, "column": pos.column, "message": message})
     };
-    report.failures.iter().map(error).collect()
+    report.outcome.failures.iter().map(error).collect()
 }
 
-fn finding(report: &Report, finding: &Finding) -> Value {
+pub fn finding(report: &Report, finding: &Finding) -> Value {
     let head = json!({
         "rule": finding.rule.name,
         "level": finding.level.name(),
@@ -44,6 +53,7 @@ fn finding(report: &Report, finding: &Finding) -> Value {
     let related = |label: &Label| located(report, json!({"message": label.message}), &label.location);
     let mut object = located(report, head, &finding.site.location);
     object["related"] = finding.related.iter().map(related).collect();
+    object["steps"] = finding.steps.iter().map(related).collect();
     object["fingerprint"] = finding.fingerprint.to_string().into();
     object
 }

@@ -1,4 +1,4 @@
-//! Findings, in each format. Nothing here does I/O but [`Console`].
+//! Findings, in each format. Nothing here writes but [`Console`].
 
 mod assumptions;
 mod console;
@@ -8,20 +8,21 @@ mod gitlab;
 mod human;
 mod json;
 mod manual;
+mod mermaid;
 mod rustc;
 mod sarif;
+mod stores;
 mod text;
+mod why;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use self::console::{Colour, Console};
 pub use self::manual::{explain, list_rules};
-pub use self::text::count;
-use crate::config::Settings;
-use crate::filter::Assumption;
-use crate::finding::Finding;
-use crate::paths;
-use crate::source::Failure;
+pub use self::rustc::render_failure as rustc_failure;
+pub use self::why::Line;
+use crate::base::{Location, paths};
+use crate::driver::Outcome;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -32,53 +33,62 @@ pub enum Format {
     Github,
     Gitlab,
     Rustc,
+    Mermaid,
+}
+
+/// What to show of an outcome.
+#[derive(Clone, Copy)]
+pub enum View<'a> {
+    Findings,
+    Assumptions,
+    Stores,
+    Why(&'a Line),
+    Dump,
 }
 
 pub struct Report<'a> {
-    pub settings: &'a Settings,
-    pub findings: Vec<Finding>,
-    pub assumptions: Vec<Assumption>,
-    pub failures: Vec<Failure>,
-    pub files: usize,
-    pub suppressed: usize,
-    pub baselined: usize,
-    working_folder: &'a Path,
-    repository_root: PathBuf,
+    pub outcome: &'a Outcome,
+    pub working_folder: &'a Path,
 }
 
-impl<'a> Report<'a> {
-    pub fn new(settings: &'a Settings, console: &'a Console, named: &[PathBuf]) -> Self {
-        let working_folder = &console.working_folder;
-        let checked = paths::common_folder(named);
-        let repository_root = paths::repository_root(&checked).unwrap_or(working_folder).to_owned();
-        let (findings, assumptions, failures, files, suppressed, baselined) = Default::default();
-        Report {
-            settings,
-            findings,
-            assumptions,
-            failures,
-            files,
-            suppressed,
-            baselined,
-            working_folder,
-            repository_root,
+impl View<'_> {
+    pub fn has(self, format: Format) -> bool {
+        let is_common = matches!(format, Format::Human | Format::Short | Format::Json);
+        match self {
+            View::Findings => format != Format::Mermaid,
+            View::Assumptions | View::Why(_) => is_common,
+            View::Stores => is_common || format == Format::Mermaid,
+            View::Dump => format == Format::Human,
+        }
+    }
+}
+
+impl Report<'_> {
+    /// In place of a format that the view does not have, it gives the human one.
+    pub fn render(&self, view: View, format: Format, colour: Colour) -> String {
+        match (view, format) {
+            (View::Findings, Format::Short) => human::render_short(self),
+            (View::Findings, Format::Json) => json::render(self),
+            (View::Findings, Format::Sarif) => sarif::render(self),
+            (View::Findings, Format::Github) => github::render(self),
+            (View::Findings, Format::Gitlab) => gitlab::render(self),
+            (View::Findings, Format::Rustc) => rustc::render(self),
+            (View::Findings, _) => human::render(self, colour),
+            (View::Assumptions, Format::Json) => assumptions::as_json(self),
+            (View::Assumptions, _) => assumptions::for_people(self),
+            (View::Stores, Format::Short) => stores::one_line_each(self),
+            (View::Stores, Format::Json) => stores::as_json(self),
+            (View::Stores, Format::Mermaid) => mermaid::render(self),
+            (View::Stores, _) => stores::for_people(self),
+            (View::Why(line), Format::Json) => why::as_json(self, line),
+            (View::Why(line), _) => why::for_people(self, line),
+            (View::Dump, _) => self.outcome.dump.lines().map(|line| text::defused(line) + "\n").collect(),
         }
     }
 
-    pub fn render(&self, format: Format, colour: Colour) -> String {
-        match format {
-            Format::Human => human::render(self, colour),
-            Format::Short => human::render_short(self),
-            Format::Json => json::render(self),
-            Format::Sarif => sarif::render(self),
-            Format::Github => github::render(self),
-            Format::Gitlab => gitlab::render(self),
-            Format::Rustc => rustc::render(self),
-        }
-    }
-
-    pub fn render_assumptions(&self, format: Format) -> String {
-        if format == Format::Json { assumptions::as_json(self) } else { assumptions::for_people(self) }
+    /// `path:line:column`.
+    fn place(&self, location: &Location) -> String {
+        text::place(&self.local_path(location.path()), Some(location.span.start))
     }
 
     fn local_path(&self, path: &Path) -> String {
@@ -86,6 +96,6 @@ impl<'a> Report<'a> {
     }
 
     fn repository_path(&self, path: &Path) -> String {
-        paths::relative(&self.working_folder.join(path), &self.repository_root)
+        paths::relative(&self.working_folder.join(path), &self.outcome.repository_root)
     }
 }

@@ -1,18 +1,20 @@
 //! rustc's JSON diagnostics, one to a line, which rust-analyzer shows in an editor.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::excerpt::Excerpts;
 use super::text::{json_line, place, printable};
 use super::{Colour, Report, human};
-use crate::finding::{Finding, Label};
-use crate::source::Failure;
+use crate::base::{Failure, Pos, SourceFile, Span, paths, read_text};
+use crate::rules::{Finding, Label};
 
 pub fn render(report: &Report) -> String {
-    let failures = report.failures.iter().map(|it| failure(report, it));
+    let failures = report.outcome.failures.iter().map(|it| render_failure(it, report.working_folder));
     let mut excerpts = Excerpts::default();
-    let diagnostics = failures.chain(report.findings.iter().map(|it| diagnostic(report, it, &mut excerpts)));
-    diagnostics.map(|diagnostic| json_line(diagnostic.to_string())).collect()
+    let findings = report.outcome.findings.iter().map(|it| diagnostic(report, it, &mut excerpts));
+    failures.chain(findings.map(|diagnostic| json_line(diagnostic.to_string()))).collect()
 }
 
 fn diagnostic(report: &Report, finding: &Finding, excerpts: &mut Excerpts) -> Value {
@@ -20,26 +22,38 @@ fn diagnostic(report: &Report, finding: &Finding, excerpts: &mut Excerpts) -> Va
     let mut diagnostic = bare(finding.level.name(), &finding.message);
     diagnostic["$message_type"] = "diagnostic".into();
     diagnostic["code"] = json!({"code": finding.rule.name, "explanation": null});
-    diagnostic["spans"] = finding.labels().map(|label| span(report, label, finding)).collect();
+    let span = |Label { location, message }: &Label| {
+        let mut span = span(&location.file, location.span, report.working_folder);
+        span["is_primary"] = (*location == finding.site.location).into();
+        span["label"] = printable(message).into();
+        span
+    };
+    diagnostic["spans"] = finding.labels().map(span).collect();
     diagnostic["children"] = [bare("note", &finding.note)].into_iter().chain(help).collect();
     diagnostic["rendered"] = human::draw(report, finding, Colour::Off, excerpts).into();
     diagnostic
 }
 
-fn failure(report: &Report, Failure { path, pos, message }: &Failure) -> Value {
-    let message = format!("{}: {}", place(&report.local_path(path), *pos), printable(message));
+/// rust-analyzer drops a diagnostic that has no span, so what is not about a file goes to the nearest manifest.
+pub fn render_failure(Failure { path, pos, message }: &Failure, working_folder: &Path) -> String {
+    let message = format!("{}: {}", place(&paths::relative(path, working_folder), *pos), printable(message));
+    let path = working_folder.join(path);
+    let manifests = path.ancestors().map(|folder| folder.join("Cargo.toml"));
+    let shown = std::iter::once(path.clone()).chain(manifests).find(|it| it.is_file()).unwrap_or(path.clone());
+    let start = pos.filter(|_| shown == path).unwrap_or(Pos::START);
+    let text = read_text(&shown).unwrap_or_default();
     let mut diagnostic = bare("error", &message);
     diagnostic["$message_type"] = "diagnostic".into();
+    diagnostic["spans"] = json!([span(&SourceFile::new(shown, text), Span { start, end: start }, working_folder)]);
     diagnostic["rendered"] = format!("error: {message}\n").into();
-    diagnostic
+    json_line(diagnostic.to_string())
 }
 
 fn bare(level: &str, message: &str) -> Value {
     json!({"message": printable(message), "code": null, "level": level, "spans": [], "children": [], "rendered": null})
 }
 
-fn span(report: &Report, label: &Label, finding: &Finding) -> Value {
-    let (file, span) = (&label.location.file, label.location.span);
+fn span(file: &SourceFile, span: Span, working_folder: &Path) -> Value {
     // rust-analyzer needs the lines themselves to convert columns after non-ASCII text.
     let line = |number: u32| {
         let text = file.line(number);
@@ -48,16 +62,16 @@ fn span(report: &Report, label: &Label, finding: &Finding) -> Value {
         json!({"text": text, "highlight_start": start, "highlight_end": end})
     };
     json!({
-        "file_name": report.local_path(&file.path),
+        "file_name": paths::relative(&file.path, working_folder),
         "byte_start": file.byte_offset(span.start),
         "byte_end": file.byte_offset(span.end),
         "line_start": span.start.line,
         "line_end": span.end.line,
         "column_start": span.start.column,
         "column_end": span.end.column,
-        "is_primary": label.location == finding.site.location,
+        "is_primary": true,
         "text": (span.start.line..=span.end.line).map(line).collect::<Value>(),
-        "label": printable(&label.message),
+        "label": null,
         "suggested_replacement": null,
         "suggestion_applicability": null,
         "expansion": null,

@@ -1,6 +1,6 @@
 //! Source text stays text: nothing from a file or a path may steer a terminal or a CI runner.
 
-use crate::source::Pos;
+use crate::base::Pos;
 
 const MAX_MESSAGE_CHARS: usize = 600;
 
@@ -29,10 +29,6 @@ pub fn printable(text: &str) -> String {
 pub fn place(path: &str, pos: Option<Pos>) -> String {
     let guard = if path.trim_start().starts_with("::") { "./" } else { "" };
     format!("{guard}{}{}", defused(path), pos.map(|pos| format!(":{pos}")).unwrap_or_default())
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// JSON escapes ASCII controls only. The others can occur only in strings, where an escape means the same.

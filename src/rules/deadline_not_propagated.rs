@@ -1,15 +1,14 @@
 use super::phrases::time;
-use crate::finding::Draft;
-use crate::model::Model;
-use crate::model::deadlines::longest_chain;
+use super::Draft;
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let mut drafts = Vec::new();
     for budget in model.budgets() {
-        let name = budget.declared.name();
-        let given = || budget.declared.label("the caller's limit");
+        let name = budget.given.name();
+        let given = || budget.given.label("the caller's limit");
         let pass_down = "fix a deadline on entry, and pass each wait the time that is left of it";
-        for (site, constant) in budget.ignored_by() {
+        for &(site, constant) in &budget.ignored_by {
             drafts.push(Draft {
                 message: format!("`{name}` is given, but this wait gets a constant {}", time(constant)),
                 related: vec![given()],
@@ -18,10 +17,10 @@ pub fn check(model: &Model) -> Vec<Draft> {
                 ..Draft::at(site, format!("waits for up to {}", time(constant)))
             });
         }
-        let spent = budget.spent_again_by();
+        let spent = &budget.spent_again_by;
         if let Some(&(site, earlier)) = spent.first() {
             let is_loop = site == earlier;
-            let times = if is_loop { "turns".to_owned() } else { longest_chain(&spent).to_string() };
+            let times = budget.times().map_or("turns".to_owned(), |it| it.to_string());
             let first = (!is_loop).then(|| earlier.label("gets all of it"));
             drafts.push(Draft {
                 message: format!("each wait gets all of `{name}`, so the call can take {times} × `{name}`"),

@@ -1,20 +1,22 @@
-use crate::finding::{Draft, Label};
-use crate::model::Model;
-use crate::model::stores::IgnoredId;
+use super::verdict::some;
+use super::{Draft, Label, Verdict};
+use crate::protocol::{IgnoredId, Model, Store};
 
-pub fn check(model: &Model) -> Vec<Draft> {
-    let stored = model.stores().iter().filter(|store| store.awaits_replies()).filter_map(|store| {
-        let ignoring: Vec<_> = store.replies().filter_map(|take| Some((take, store.id_ignored_by(take)?))).collect();
-        let sites = ignoring.iter().map(|(take, _)| take.access.at.label("picks a waiter without the id")).collect();
-        let draft =
-            describe(Draft { sites, ..Draft::about(store) }, &ignoring.first()?.1, "find the waiter by the reply's id");
-        Some(draft.hidden_by_limit(model, store, "ignored-correlation-id"))
+pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
+    store.require_pairing()?;
+    let ignoring = store.replies().filter_map(|take| Some((take, model.id_ignored_by(store, take)?)));
+    let ignoring = some(ignoring, "no reply carries an id that goes unused")?;
+    let sites = ignoring.iter().map(|(take, _)| take.at.label("picks a waiter without the id")).collect();
+    let draft = describe(Draft { sites, ..Draft::about(store) }, &ignoring[0].1, "find the waiter by the reply's id");
+    Ok(vec![draft.hidden_by_limit(model, store, "ignored-correlation-id")])
+}
+
+pub fn check_code<'p>(model: &'p Model<'p>) -> Vec<Draft> {
+    let drafts = model.counted_exchanges().into_iter().filter_map(|exchange| {
+        let draft = Draft::at(exchange.step, "takes the next message, whatever its id");
+        Some(describe(draft, &model.id_ignored_in(&exchange)?, "read until a reply has this request's id, and skip the others"))
     });
-    let inline = model.inline_reads_ignoring_ids().into_iter().map(|(read, id)| {
-        let draft = Draft::at(read, "takes the next message, whatever its id");
-        describe(draft, &id, "read until a reply has this request's id, and skip the others")
-    });
-    stored.chain(inline).collect()
+    drafts.collect()
 }
 
 fn describe(draft: Draft, id: &IgnoredId, help: &str) -> Draft {

@@ -1,10 +1,10 @@
-use crate::finding::Draft;
-use crate::model::Model;
+use super::Draft;
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let sockets =
         model.socket_read_limits().into_iter().map(|it| (it, "before each read, set the time that is left of it"));
-    let timers = model.restarted_timers().into_iter().map(|it| (it, "start its timer once, outside the loop"));
+    let timers = model.restarted_reply_timers().into_iter().map(|it| (it, "start its timer once, outside the loop"));
     let drafts = sockets.chain(timers).map(|(limit, how)| Draft {
         message: "this timeout bounds each read, not the whole reply".into(),
         related: vec![limit.whole_read.label("goes on for as long as something keeps arriving")],

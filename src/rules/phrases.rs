@@ -1,35 +1,35 @@
 //! Labels and advice that several rules share.
 
-use std::time::Duration;
+use super::{Draft, Label};
+use crate::protocol::{Limit, Model, Point, Store};
 
-use crate::finding::{Draft, Label};
-use crate::model::Model;
-use crate::model::limits::Limit;
-use crate::model::program::Expr;
-use crate::model::stores::Store;
-
-impl Expr<'_> {
+impl Point<'_> {
     pub(super) fn label(self, message: impl Into<String>) -> Label {
         Label::new(self.location(), message)
+    }
+
+    pub(super) fn wait_label(self) -> Label {
+        self.label(if self == self.exit() { "returns the wait to callers that are out of sight" } else { "no timeout around this wait" })
     }
 }
 
 impl Draft {
     /// A finding with one site, in the function or constant that holds it.
-    pub(super) fn at(site: Expr, label: impl Into<String>) -> Draft {
-        Draft { subject: site.function.full_name(), sites: vec![site.label(label)], ..Draft::default() }
+    pub(super) fn at(site: Point, label: impl Into<String>) -> Draft {
+        let (package, subject) = (site.function().package(), site.function().full_name());
+        Draft { package, subject, sites: vec![site.label(label)], ..Draft::default() }
     }
 
     pub(super) fn about(store: &Store) -> Draft {
         let declaration = Some(Label::new(store.place.location(), "the waiters are kept here"));
-        Draft { subject: store.place.full_name(), declaration, ..Draft::default() }
+        Draft { package: store.place.package(), subject: store.place.full_name(), declaration, ..Draft::default() }
     }
 
     /// Adds the limit of 1 that hides the fault, and the directive that writes the assumption down.
-    pub(super) fn hidden_by_limit<'p>(mut self, model: &Model<'p>, store: &Store<'p>, rule: &str) -> Draft {
+    pub(super) fn hidden_by_limit<'p>(mut self, model: &'p Model<'p>, store: &'p Store<'p>, rule: &str) -> Draft {
         match model.limit_under(store) {
             Some(limit) => {
-                self.related.push(limit.literal.label("harmless only while this is 1"));
+                self.related.push(Label::new(limit.location.clone(), "harmless only while this is 1"));
                 self.help.insert(0, assume(limit, store.name()));
             }
             None => self.help.push(allow(rule, store.name())),
@@ -38,8 +38,8 @@ impl Draft {
     }
 }
 
-pub fn pushes(store: &Store) -> impl Iterator<Item = Label> {
-    store.puts().iter().map(|put| put.access.site().label("waiters go in here"))
+pub fn pushes<'p>(store: &'p Store<'p>) -> impl Iterator<Item = Label> {
+    store.puts().iter().map(|put| put.site.label("waiters go in here"))
 }
 
 pub fn assume(limit: &Limit, store: &str) -> String {
@@ -55,7 +55,8 @@ pub fn allow(rule: &str, store: &str) -> String {
 }
 
 /// In the largest unit that needs no fraction.
-pub fn time(time: Duration) -> String {
+pub fn time(seconds: f64) -> String {
+let time = std::time::Duration::from_micros((seconds * 1e6).round() as u64);
     match time.subsec_nanos() {
         0 => format!("{}s", time.as_secs()),
         nanos if nanos % 1_000_000 == 0 => format!("{}ms", time.as_millis()),

@@ -1,21 +1,19 @@
 use super::phrases::pushes;
-use crate::finding::Draft;
-use crate::model::Model;
+use super::verdict::some;
+use super::{Draft, Verdict};
+use crate::protocol::{Model, Store};
 
-pub fn check(model: &Model) -> Vec<Draft> {
-    let drafts = model.stores().iter().filter_map(|store| {
-        let pops = store.positional_pops();
-        let which =
-            if store.is_oldest(pops.iter().max_by_key(|pop| pop.purpose)?.end()?) { "oldest" } else { "newest" };
-        let draft = Draft {
-            message: format!("a reply goes to the {which} waiter in `{}`, whoever asked for it", store.name()),
-            sites: pops.iter().map(|pop| pop.access.at.label("picks the waiter by position")).collect(),
-            related: pushes(store).collect(),
-            note: "with two requests in flight, a reply that is early, lost or extra reaches the wrong caller".into(),
-            help: vec!["send an id with each request, and find the waiter by the id in its reply".into()],
-            ..Draft::about(store)
-        };
-        Some(draft.hidden_by_limit(model, store, "positional-reply"))
-    });
-    drafts.collect()
+pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
+    store.require_pairing()?;
+    let pops = some(store.positional_replies(), "no reply is handed out by position")?;
+    let which = if pops.iter().all(|it| it.end().is_some_and(|end| store.is_oldest(end))) { "oldest" } else { "newest" };
+    let draft = Draft {
+        message: format!("a reply goes to the {which} waiter in `{}`, whoever asked for it", store.name()),
+        sites: pops.iter().map(|pop| pop.at.label("picks the waiter by position")).collect(),
+        related: pushes(store).collect(),
+        note: "with two requests in flight, a reply that is early, lost or extra reaches the wrong caller".into(),
+        help: vec!["send an id with each request, and find the waiter by the id in its reply".into()],
+        ..Draft::about(store)
+    };
+    Ok(vec![draft.hidden_by_limit(model, store, "positional-reply")])
 }

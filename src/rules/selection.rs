@@ -5,16 +5,16 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use super::{RULES, Rule, Runs};
-use crate::spelling::nearest;
+use crate::base::spelling::nearest;
 
-/// A rule, a group, `default` or `all`.
+/// A rule, a group, `default`, `recommended` or `all`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Selector(String);
 
 impl Selector {
     pub fn words() -> impl Iterator<Item = &'static str> {
-        RULES.into_iter().flat_map(|rule| [rule.name, rule.group]).chain(["default", "all"])
+        RULES.into_iter().flat_map(|rule| [rule.name, rule.group]).chain(["default", "recommended", "all"])
     }
 
     /// The rules that run, in the table's order. Nothing selected means `default`.
@@ -27,10 +27,11 @@ impl Selector {
             .collect()
     }
 
-    fn takes(&self, rule: &Rule) -> bool {
+    pub fn takes(&self, rule: &Rule) -> bool {
         match self.0.as_str() {
             "all" => true,
-            "default" => rule.runs != Runs::WhenSelected,
+            "default" => matches!(rule.runs, Runs::Always | Runs::ByDefault),
+            "recommended" => rule.runs != Runs::WhenSelected,
             word => word == rule.name || word == rule.group,
         }
     }

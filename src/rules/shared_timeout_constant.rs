@@ -1,7 +1,7 @@
-use crate::finding::{Draft, Label};
-use crate::model::Model;
+use super::{Draft, Label};
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let timeouts = model.timeout_constants();
     let uses = model.tests().flat_map(|test| test.production_constants());
     let drafts = uses.filter(|(_, constant)| timeouts.contains(constant)).map(|(used, constant)| Draft {

@@ -1,7 +1,7 @@
-use crate::finding::Draft;
-use crate::model::Model;
+use super::Draft;
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let pairs = model.tests().flat_map(|test| test.sleeps_before_assertions());
     let drafts = pairs.map(|(sleep, assertion)| Draft {
         message: "this test sleeps on the wall clock, then asserts".into(),

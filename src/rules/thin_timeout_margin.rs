@@ -1,14 +1,12 @@
-use std::time::Duration;
-
 use super::phrases::time;
-use crate::finding::Draft;
-use crate::model::Model;
+use super::Draft;
+use crate::protocol::Model;
 
 /// A loaded CI machine can stall a thread for most of this.
-const SAFE_MARGIN: Duration = Duration::from_secs(1);
+const SAFE_MARGIN: f64 = 1.0;
 const LATCH: &str = "hold the stub on a latch until the test has seen the timeout";
 
-pub fn check(model: &Model) -> Vec<Draft> {
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let drafts = model.tests().flat_map(|test| test.races()).filter_map(|(timeout, delay)| {
         let (long, short) = (timeout.time.max(delay.time), timeout.time.min(delay.time));
         (long - short < SAFE_MARGIN).then(|| Draft {

@@ -1,13 +1,13 @@
 use super::phrases::assume;
-use crate::finding::{Draft, Label};
-use crate::model::Model;
+use super::{Draft, Label};
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
-    let unexplained = model.limits().iter().filter(|limit| model.explanation_of(limit).is_none());
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
+    let unexplained = model.limits().iter().filter(|limit| !model.is_explained(limit));
     let drafts = unexplained.map(|limit| {
-        let stores = model.stores_leaning_on(limit);
+        let stores = model.stores().iter().filter(|it| model.leans_on(it, limit)).collect::<Vec<_>>();
         let effects =
-            limit.effects.iter().filter(|_| limit.holder.is_some()).map(|it| it.label("it takes effect here"));
+            limit.limiters.iter().filter(|_| !limit.is_direct()).map(|it| it.label("it takes effect here"));
         let leaning =
             stores.iter().map(|it| Label::new(it.place.location(), "pairs replies rightly only while the limit is 1"));
         let comment = "say why in a comment: the hazard, the scarce resource or the order that needs it".to_owned();
@@ -16,7 +16,10 @@ pub fn check(model: &Model) -> Vec<Draft> {
             related: effects.chain(leaning).collect(),
             note: "whoever raises it cannot tell whether other code leans on one at a time".into(),
             help: stores.first().map(|store| assume(limit, store.name())).into_iter().chain([comment]).collect(),
-            ..Draft::at(limit.literal, "one at a time")
+            package: limit.package,
+subject: limit.subject.clone(),
+sites: vec![Label::new(limit.location.clone(), "one at a time")],
+..Draft::default()
         }
     });
     drafts.collect()

@@ -1,12 +1,10 @@
-use crate::finding::{Draft, Label};
-use crate::model::Model;
-use crate::model::explanations::reason_in;
+use super::{Draft, Label};
+use crate::protocol::Model;
 
-pub fn check(model: &Model) -> Vec<Draft> {
-    let constants = model.timeout_constants().into_iter();
-    let chosen = constants.filter(|it| it.body().evaluate(&[]).is_some_and(|value| value.constants.is_empty()));
-    let drafts = chosen.filter(|it| reason_in(it.comments(), &[it.name()]).is_none()).map(|constant| Draft {
-        subject: constant.full_name(),
+pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
+    let drafts = model.timeout_constants().into_iter().filter(|it| model.is_unexplained(*it)).map(|constant| Draft {
+        package: constant.package(),
+subject: constant.full_name(),
         message: format!("nothing says where the value of `{}` comes from", constant.name()),
         sites: vec![Label::new(constant.location(), "why this long?")],
         note: "too short fails healthy calls, too long holds users up, and the next reader cannot tell which".into(),

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::lexer::{Lexer, TokenKind};
-use crate::source::{Pos, Span};
+use crate::base::{Pos, Span};
 
 #[derive(Debug)]
 pub struct Comment {
@@ -43,26 +43,27 @@ impl Comments {
         // The comments that have not met any code yet, and those that have met only attributes.
         let (mut unplaced, mut waiting): (Vec<usize>, Vec<usize>) = Default::default();
         for token in Lexer::new(text) {
+            let start = token.range.start as usize;
             if token.kind != TokenKind::Comment {
                 let is_attribute = attribute.takes(token.kind);
                 if matches!(token.kind, TokenKind::Close(_)) {
                     unplaced.clear();
                 }
                 for index in unplaced.drain(..) {
-                    comments[index].placement = Placement::Above(advance(token.start));
+                    comments[index].placement = Placement::Above(advance(start));
                     waiting.push(index);
                 }
                 if !is_attribute {
-                    waiting.drain(..).for_each(|index| comments[index].subject_line = advance(token.start).line);
+                    waiting.drain(..).for_each(|index| comments[index].subject_line = advance(start).line);
                 }
-                code_end = Some(token.end);
+                code_end = Some(token.range.end as usize);
                 continue;
             }
             if let Some(end) = code_end.take() {
                 code_line = advance(end).line;
             }
             let raw = token.text(text).trim_end();
-            let span = Span { start: advance(token.start), end: advance(token.start + raw.len()) };
+            let span = Span { start: advance(start), end: advance(start + raw.len()) };
             let mark = raw.as_bytes().get(2);
             let placement = if span.start.line == code_line { Placement::Trailing } else { Placement::Detached };
             if placement == Placement::Detached && mark != Some(&b'!') {

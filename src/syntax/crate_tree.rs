@@ -1,17 +1,23 @@
 //! Follows `mod` lines from crate roots, so that each file has a place in a module tree and a role.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::facts::{FileModule, Name, Role, ScopeKind};
-use super::{Bodies, ParsedFile};
-use crate::discover::{Package, Root, is_generated};
-use crate::source::SourceFile;
+use super::outline::{FileModule, MacroRules, ScopeKind};
+use super::{ParsedFile, Reading};
+use crate::base::{Name, Role};
+use crate::workspace::{Package, Root, is_generated};
 
+/// Where files come from: the disk, or an editor that has some of them open.
+pub trait Files: Sync {
+    fn reading(&self) -> Reading;
+    fn parsed(&self, path: &Path, role: Role) -> Arc<ParsedFile>;
+}
+
+#[derive(Clone)]
 pub struct Member {
     pub file: Arc<ParsedFile>,
     pub mount: Mount,
@@ -19,6 +25,7 @@ pub struct Member {
 }
 
 /// Where a file hangs in the module tree. A parent comes before its children in the list of members.
+#[derive(Clone)]
 pub enum Mount {
     Root {
         library: Option<Name>,
@@ -28,6 +35,7 @@ pub enum Mount {
         scope: usize,
         name: Name,
     },
+    /// By `include!`, or as the items that a macro makes.
     Included {
         parent: usize,
         scope: usize,
@@ -47,16 +55,15 @@ struct Wanted {
 }
 
 pub struct Loader<'a> {
-    bodies: Bodies,
-    on_parsed: &'a (dyn Fn() + Sync),
-    /// With the role that each was parsed for: a test file may have been only scanned.
+    files: &'a dyn Files,
+    /// With the role that each was parsed for: the words of a test file may have been left out.
     parsed: FxHashMap<PathBuf, (Role, Arc<ParsedFile>)>,
     placed: FxHashMap<PathBuf, Role>,
 }
 
 impl<'a> Loader<'a> {
-    pub fn new(bodies: Bodies, on_parsed: &'a (dyn Fn() + Sync)) -> Self {
-        Loader { bodies, on_parsed, parsed: FxHashMap::default(), placed: FxHashMap::default() }
+    pub fn new(files: &'a dyn Files) -> Self {
+        Loader { files, parsed: FxHashMap::default(), placed: FxHashMap::default() }
     }
 
     /// All of a package's crates, and its files that no `mod` line reaches.
@@ -85,8 +92,7 @@ impl<'a> Loader<'a> {
         }
         for index in 0..members.len() {
             if is_embedded_fragment(&members[index], &members) {
-                let source = SourceFile::new(members[index].file.source.path.clone(), String::new());
-                members[index].file = Arc::new(ParsedFile::without_facts(source));
+                members[index].file = Arc::new(ParsedFile::empty(&members[index].file.source.path));
             }
         }
         members
@@ -102,7 +108,12 @@ impl<'a> Loader<'a> {
         for root in &files {
             let (_, file) = &self.parsed[&root.path];
             for folder in [root.path.with_file_name(""), root.path.with_extension("")] {
-                declared.extend(file.facts.file_modules.iter().filter_map(|module| self.find(file, &folder, module)));
+                declared.extend(
+                    file.outline
+                        .file_modules
+                        .iter()
+                        .filter_map(|module| self.resolve(&self.find(file, &folder, module)?)),
+                );
             }
         }
         files.sort_by_key(|root| declared.contains(&root.path));
@@ -129,22 +140,25 @@ impl<'a> Loader<'a> {
             self.parse(wanted.iter().map(|file| (file.path.as_path(), file.role)).collect());
             for Wanted { path, mount, role, folder } in std::mem::take(&mut wanted) {
                 let file = Arc::clone(&self.parsed[&path].1);
-                for module in &file.facts.file_modules {
-                    let Some(path) = self.find(&file, &folder, module) else { continue };
+                for module in &file.outline.file_modules {
+                    let Some(written) = self.find(&file, &folder, module) else { continue };
+                    let Some(path) = self.resolve(&written) else { continue };
                     let (parent, scope) = (members.len(), module.scope);
                     let mount = match module.name.clone() {
                         Some(name) => Mount::Module { parent, scope, name },
                         None => Mount::Included { parent, scope },
                     };
-                    let mut child = Wanted::module(path, mount, role.max(module.role));
+                    // Its own modules lie beside the link that it was reached by, and not beside the link's target.
+                    let mut child = Wanted { path, ..Wanted::module(written.clone(), mount, role.max(module.role)) };
                     if module.path.is_some() {
-                        child.folder = child.path.with_file_name("");
+                        child.folder = written.with_file_name("");
                     }
-                    if child.role == Role::Test { &mut postponed } else { &mut wanted }.push(child);
+                    if child.role > Role::Production { &mut postponed } else { &mut wanted }.push(child);
                 }
-                members.push(Member { role: role.max(file.facts.scopes[0].role), file, mount });
+                members.push(Member { role: role.max(file.outline.scopes[0].role), file, mount });
             }
             if wanted.is_empty() {
+                postponed.sort_by_key(|it| it.role);
                 wanted = std::mem::take(&mut postponed);
             }
         }
@@ -155,46 +169,61 @@ impl<'a> Loader<'a> {
         let mut inline = Vec::new();
         let mut scope = module.scope;
         loop {
-            match &file.facts.scopes[scope].kind {
+            match &file.outline.scopes[scope].kind {
                 ScopeKind::File => break,
                 ScopeKind::Block { parent } => scope = *parent,
                 ScopeKind::Module { parent, name, folder } => {
-                    inline.push(folder.as_deref().unwrap_or(name));
+                    inline.push((name, folder));
                     scope = *parent;
                 }
             }
         }
-        let base = inline.iter().rev().fold(folder.to_owned(), |base, name| base.join(name));
+        // A `path` on the outermost inline module is relative to the file, like one on a `mod` line.
+        let own_folder = file.source.path.with_file_name("");
+        let start = if inline.last().is_some_and(|(_, path)| path.is_some()) { &own_folder } else { folder };
+        let base =
+            inline.iter().rev().fold(start.to_owned(), |base, (name, path)| base.join(path.as_deref().unwrap_or(name)));
         let candidates = match (&module.path, &module.name) {
-            (Some(path), name) if inline.is_empty() || name.is_none() => {
-                vec![file.source.path.with_file_name("").join(path)]
-            }
+            (Some(path), name) if inline.is_empty() || name.is_none() => vec![own_folder.join(path)],
             (Some(path), _) => vec![base.join(path)],
             (None, Some(name)) => vec![base.join(format!("{name}.rs")), base.join(name).join("mod.rs")],
             (None, None) => Vec::new(),
         };
+        candidates.into_iter().find(|path| self.resolve(path).is_some())
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
         // A path that was walked to is already free of links.
-        let resolve = |path: PathBuf| {
-            if self.parsed.contains_key(&path) {
-                Some(path)
-            } else {
-                dunce::canonicalize(path).ok().filter(|path| !path.is_dir())
-            }
-        };
-        candidates.into_iter().find_map(resolve)
+        match self.parsed.get_key_value(path) {
+            Some((known, _)) => Some(known.clone()),
+            None => dunce::canonicalize(path).ok().filter(|path| !path.is_dir()),
+        }
     }
 
     fn parse(&mut self, mut files: Vec<(&Path, Role)>) {
         files.retain(|(path, role)| self.parsed.get(*path).is_none_or(|(parsed_as, _)| parsed_as > role));
-        let load = |&(path, role): &(&Path, Role)| {
-            let file = ParsedFile::load(path, role, self.bodies);
-            (self.on_parsed)();
-            (path.to_owned(), (role, Arc::new(file)))
-        };
-        // The largest go first, so that no core is left with one at the end.
-        files.sort_by_cached_key(|(path, role)| (*role, Reverse(path.metadata().map_or(0, |it| it.len()))));
-        let loaded: Vec<_> = files.iter().par_bridge().map(load).collect();
+        let load = |&(path, role): &(&Path, Role)| (path.to_owned(), (role, self.files.parsed(path, role)));
+        let loaded: Vec<_> = files.par_iter().with_max_len(1).map(load).collect();
         self.parsed.extend(loaded);
+    }
+}
+
+impl Member {
+    /// The items that the calls of these macros make, as members that go after the given ones.
+    pub fn expand_all<'a>(
+        members: &'a [Member],
+        macros: &(dyn Fn(&'a Member, &str) -> Option<&'a MacroRules> + Sync),
+        reading: Reading,
+    ) -> Vec<Member> {
+        let expand = |(parent, member): (usize, &'a Member)| {
+            let calls = member.file.outline.invocations.iter();
+            calls.filter(move |call| call.role.max(member.role) <= reading.indexed).filter_map(move |call| {
+                let role = call.role.max(member.role);
+                let file = Arc::new(member.file.expand(call, &|name| macros(member, name), role, reading)?);
+                Some(Member { file, mount: Mount::Included { parent, scope: call.scope }, role })
+            })
+        };
+        members.par_iter().enumerate().flat_map_iter(expand).collect()
     }
 }
 
@@ -213,8 +242,9 @@ impl Wanted {
 /// An expression or a template that another file includes is no module, and need not parse as one.
 fn is_embedded_fragment(member: &Member, all: &[Member]) -> bool {
     let name = member.file.source.path.file_name().unwrap_or_default().to_string_lossy();
-    !member.file.failures.is_empty()
-        && matches!(member.mount, Mount::Unreached { .. })
+    !member.file.outline.problems.is_empty()
+        && matches!(member.mount, Mount::Unreached { .. } | Mount::Included { .. })
+        && member.file.outline.functions.is_empty()
         && all.iter().any(|other| other.file.embeds(&name))
 }
 

@@ -1,9 +1,8 @@
 //! `// serialcheck: ..` comments, and the code that each one covers.
 
 use super::comments::{Comment, Placement};
-use super::facts::{Name, parse_path};
-use super::{DIRECTIVE_MARK, ParsedFile};
-use crate::source::{Pos, Span};
+use super::{DIRECTIVE_MARK, ParsedFile, parse_path};
+use crate::base::{Name, Pos, Span};
 
 const WHOLE_FILE: Span = Span { start: Pos::START, end: Pos { line: u32::MAX, column: u32::MAX } };
 
@@ -19,13 +18,16 @@ pub struct Directive {
 pub enum Claim {
     Allow(Vec<String>),
     AllowFile(Vec<String>),
-    /// The path of a constant that must be 1.
+    /// The path of a constant or field that must be 1.
     Assume(Vec<Name>),
 }
 
 impl ParsedFile {
     pub fn directives(&self) -> Vec<Directive> {
-        let comments = if self.has_directives { self.comments().all() } else { &[] };
+        if !self.has_directives {
+            return Vec::new();
+        }
+        let (comments, extents) = (self.comments().all(), self.coverable());
         let directive = |(index, comment): (usize, &Comment)| {
             let (claim, first_words) =
                 match parse(comment.text.strip_prefix(DIRECTIVE_MARK).filter(|_| !comment.is_doc)?) {
@@ -37,11 +39,8 @@ impl ParsedFile {
                 .take_while(|pair| continues(&pair[0], &pair[1]))
                 .map(|pair| &*pair[1].text);
             let words: Vec<_> = std::iter::once(first_words).chain(rest).flat_map(str::split_whitespace).collect();
-            let covers = if let Ok(Claim::AllowFile(_)) = claim {
-                Some(WHOLE_FILE)
-            } else {
-                covered(comment, &self.facts.coverable)
-            };
+            let covers =
+                if let Ok(Claim::AllowFile(_)) = claim { Some(WHOLE_FILE) } else { covered(comment, &extents) };
             Some(Directive { span: comment.span, claim, reason: words.join(" "), covers })
         };
         comments.iter().enumerate().filter_map(directive).collect()

@@ -3,6 +3,8 @@
 
 use memchr::{memchr, memchr2};
 
+use crate::base::Range;
+
 static IS_ASCII_WORD: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0u8);
     while byte.is_ascii() {
@@ -27,13 +29,13 @@ pub enum TokenKind {
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: TokenKind,
-    pub start: usize,
-    pub end: usize,
+    pub range: Range,
 }
 
 impl Token {
+    #[inline]
     pub fn text(self, source: &str) -> &str {
-        &source[self.start..self.end]
+        self.range.of(source)
     }
 }
 
@@ -46,6 +48,10 @@ impl<'a> Lexer<'a> {
     /// Starts after the preamble, if there is one.
     pub fn new(text: &'a str) -> Self {
         Lexer { text, at: preamble_length(text) }
+    }
+
+    pub fn within(text: &'a str, range: Range) -> Self {
+        Lexer { text: text.get(..range.end as usize).unwrap_or_default(), at: range.start as usize }
     }
 
     fn byte(&self, at: usize) -> u8 {
@@ -109,6 +115,7 @@ impl<'a> Lexer<'a> {
         let mut letters = self.text[start + 1..].chars();
         match (letters.next(), letters.next()) {
             (Some('\\'), _) | (_, Some('\'')) => (TokenKind::Literal, self.quoted_end(start + 1, b'\'')),
+            (Some('r'), Some('#')) => (TokenKind::Word, Some(self.word_end(start + 3))),
             _ => (TokenKind::Word, Some(self.word_end(start + 1))),
         }
     }
@@ -119,6 +126,9 @@ impl<'a> Lexer<'a> {
             let hashes = self.rest(end).iter().take_while(|&&byte| byte == b'#').count();
             if self.byte(end + hashes) == b'"' {
                 return (TokenKind::Literal, self.raw_string_end(end + hashes + 1, hashes));
+            }
+            if hashes == 1 && end == start + 1 {
+                return (TokenKind::Word, Some(self.word_end(end + 1)));
             }
         }
         (TokenKind::Word, Some(end))
@@ -158,7 +168,8 @@ impl Iterator for Lexer<'_> {
             byte => (TokenKind::Punct(byte), Some(start + 1)),
         };
         self.at = end.unwrap_or(self.text.len());
-        Some(Token { kind: if end.is_some() { kind } else { TokenKind::Unfinished }, start, end: self.at })
+        let range = Range { start: start as u32, end: self.at as u32 };
+        Some(Token { kind: if end.is_some() { kind } else { TokenKind::Unfinished }, range })
     }
 }
 
@@ -167,7 +178,7 @@ fn is_space(letter: char) -> bool {
 }
 
 /// The length of a script's shebang line, and of the manifest that it may have between two lines of dashes.
-pub fn preamble_length(text: &str) -> usize {
+fn preamble_length(text: &str) -> usize {
     let shebang = match text.strip_prefix("#!") {
         Some(rest) if !rest.trim_start().starts_with('[') => text.find('\n').unwrap_or(text.len()),
         _ => 0,

@@ -1,28 +1,45 @@
-//! What a file mentions, from its tokens alone. This also sees code that syn refuses.
+//! What a file mentions, from its tokens alone. This also sees code that cannot be parsed.
 
-use super::facts::Role;
-use super::lexer::Lexer;
-use super::{Bodies, ParsedFile, prepare};
-
-#[derive(PartialEq)]
-enum Mention {
-    Declaration,
-    Use,
-}
+use super::ParsedFile;
+use super::lexer::{Lexer, TokenKind};
+use super::macros::{Expander, Position, pieces};
+use super::outline::{MacroRules, Paired, Word};
+use crate::base::{Range, Role};
 
 impl ParsedFile {
-    pub fn declares_constant(&self, name: &str) -> bool {
-        self.mentions(name).contains(&Mention::Declaration)
+    /// The names in a part of it.
+    pub fn names_in(&self, range: Range) -> impl Iterator<Item = &str> {
+        Lexer::within(self.text(), range).filter(|it| it.kind == TokenKind::Word).map(|it| it.text(self.text()))
     }
 
-    /// In production code. Imports and the declaration itself do not count.
-    pub fn mentions_of(&self, constant: &str) -> usize {
-        self.mentions(constant).iter().filter(|mention| **mention == Mention::Use).count()
+    pub fn declares_constant(&self, name: &str) -> bool {
+        let names: Vec<_> = self.names_in(self.whole()).collect();
+        names.windows(2).any(|pair| matches!(pair[0], "const" | "static") && pair[1] == name)
+    }
+
+    /// Whether production code names a constant, other than to import, declare, log or make an assertion about it.
+    pub fn uses(&self, constant: &str) -> bool {
+        let outline = &self.outline;
+        let tests = outline.scopes.iter().filter(|it| it.role > Role::Production).map(|it| it.extent);
+        let unused = outline.functions.iter().filter(|it| it.role > Role::Production || it.declared.name == "_");
+        let passed_over: Vec<_> = tests.chain(unused.filter_map(|it| it.body)).collect();
+        let (mut code, mut previous, mut is_in_import) = (Vec::new(), "", false);
+        if self.text().contains(constant) {
+            Expander::new(&|_| None).expand(&pieces(self.text(), self.whole()), Position::Items, &mut code);
+        }
+        code.into_iter().any(|piece| {
+            is_in_import = piece.text == "use" || (is_in_import && piece.text != ";");
+            let declares = matches!(std::mem::replace(&mut previous, piece.text), "const" | "static" | "mut" | "ref");
+            piece.text == constant
+                && !declares
+                && !is_in_import
+                && !passed_over.iter().any(|it| it.contains(piece.origin))
+        })
     }
 
     /// Whether `include!`, `include_str!` or `include_bytes!` names a file of this name, in test code too.
     pub fn embeds(&self, file_name: &str) -> bool {
-        let text = Some(self.source.text()).filter(|text| text.contains(file_name)).unwrap_or_default();
+        let text = Some(self.text()).filter(|text| text.contains(file_name)).unwrap_or_default();
         let (mut is_in_include, endings) = (false, [format!("/{file_name}\""), format!("\"{file_name}\"")]);
         Lexer::new(text).map(|token| token.text(text)).any(|word| {
             is_in_include =
@@ -31,19 +48,20 @@ impl ParsedFile {
         })
     }
 
-    fn mentions(&self, name: &str) -> Vec<Mention> {
-        let text = Some(self.source.text()).filter(|text| text.contains(name)).unwrap_or_default();
-        let code = prepare::prepare(text, Role::Production, Bodies::Production).map(|it| it.code(text));
-        let code = code.unwrap_or_default();
-        let (mut mentions, mut previous, mut is_in_import) = (Vec::new(), "", false);
-        for word in Lexer::new(&code).map(|token| token.text(&code)) {
-            is_in_import = word == "use" || (is_in_import && word != ";");
-            if word == name && !is_in_import {
-                let declares = matches!(previous, "const" | "static" | "mut" | "ref");
-                mentions.push(if declares { Mention::Declaration } else { Mention::Use });
-            }
-            previous = word;
+    fn whole(&self) -> Range {
+        Range { start: 0, end: self.text().len() as u32 }
+    }
+}
+
+impl MacroRules {
+    /// The words that it can bring into a body.
+    pub fn words(&self) -> Vec<Word> {
+        let tokens = Paired::new(Lexer::new(&self.rules), 0).unwrap_or_default();
+        let (mut code, mut words) = (tokens.cursor(&self.rules), Vec::new());
+        while !code.is_done() {
+            words.extend(Word::at(&code));
+            code.step();
         }
-        mentions
+        words
     }
 }

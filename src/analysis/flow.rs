@@ -1,0 +1,233 @@
+//! Forward: everything that is done with a value, in any function.
+
+use rustc_hash::FxHashSet;
+
+use super::{Fuel, Path, Point, Reach, inside, within};
+use crate::hir::FieldId;
+use crate::ir::{Key, Op};
+use crate::knowledge::{Case, Effect, Head};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Following {
+    /// A place: what is taken out of it is something else.
+    Place,
+    /// A value, also into fields and out of them wherever they are read.
+    Value,
+    /// A value and its parts, until it is stored or sent.
+    Parts,
+    /// A future and whatever wraps it, until it is run.
+    Future,
+    /// The same, but only into the functions that it is passed to.
+    Downward,
+}
+
+#[derive(Clone)]
+pub struct Use<'p> {
+    pub user: Point<'p>,
+    /// Which operand it is.
+    pub position: usize,
+    /// Where the value is in that operand.
+    pub path: Path,
+}
+
+#[derive(Default)]
+pub struct Flow<'p> {
+    /// An `Exit` among them gives the value to code that is out of sight.
+    pub uses: Vec<Use<'p>>,
+    /// The locals and parameters that are the value itself.
+    pub locals: Vec<Point<'p>>,
+    /// The fields that it was followed into.
+    pub fields: Vec<(FieldId, Path)>,
+    pub is_cut_short: bool,
+}
+
+struct Search<'p> {
+    following: Following,
+    flow: Flow<'p>,
+    pending: Vec<(Point<'p>, Path)>,
+    seen: FxHashSet<(Point<'p>, Path)>,
+}
+
+impl<'p> Flow<'p> {
+    pub fn of(seeds: impl IntoIterator<Item = (Point<'p>, Path)>, following: Following) -> Flow<'p> {
+        let mut search = Search { following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default() };
+        seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
+        let (mut fuel, mut next) = (Fuel::new(search.pending.len()), 0);
+        while let Some((value, path)) = search.pending.get(next).cloned() {
+            if !fuel.burn() {
+                search.flow.is_cut_short = true;
+                break;
+            }
+            search.spread(value, &path);
+            next += 1;
+        }
+        search.flow
+    }
+
+    /// The steps that act on the value itself.
+    pub fn acting(&self) -> impl Iterator<Item = Point<'p>> {
+        self.uses.iter().filter(|it| it.path.is_empty() && it.position == 0).map(|it| it.user)
+    }
+}
+
+impl<'p> Point<'p> {
+    pub fn flow(self, following: Following) -> Flow<'p> {
+        Flow::of([(self, Path::new())], following)
+    }
+}
+
+impl<'p> Search<'p> {
+    fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
+        if let Some(path) = path.filter(|path| self.seen.insert((point, path.clone()))) {
+            self.pending.push((point, path));
+        }
+    }
+
+    fn spread(&mut self, value: Point<'p>, path: &Path) {
+        match value.op() {
+            Op::Exit => return self.leave(value, path),
+            Op::Local { .. } => self.flow.locals.push(value),
+            _ => {}
+        }
+        let mut previous = None;
+        for user in value.users().filter(|it| previous.replace(*it) != Some(*it)) {
+            for position in user.operands().enumerate().filter(|(_, it)| *it == value).map(|(position, _)| position) {
+                if !self.pass(user, position, path) {
+                    self.flow.uses.push(Use { user, position, path: path.clone() });
+                }
+            }
+        }
+    }
+
+    fn leave(&mut self, exit: Point<'p>, path: &Path) {
+        let key = if exit.is_async() { Some(Key::Output) } else { exit.routine().map(|_| Key::Result) };
+        let outer = key.map_or(Some(path.clone()), |key| within(path, key));
+        let is_confined = self.following == Following::Downward && exit.caller().is_none();
+        let targets = match (exit.routine(), exit.caller()) {
+            _ if is_confined => Vec::new(),
+            (Some(next), _) | (_, Some(next)) => vec![next],
+            _ if exit.function().is_constant() => exit.analysis().uses_of(exit.function()).to_vec(),
+            _ => exit.analysis().callers(exit.function()),
+        };
+        if targets.is_empty() {
+            self.flow.uses.push(Use { user: exit, position: 0, path: path.clone() });
+        }
+        targets.into_iter().for_each(|target| self.reach(target, outer.clone()));
+    }
+
+    /// Follows the value through one user. False if that is a use to report.
+    fn pass(&mut self, user: Point<'p>, position: usize, path: &Path) -> bool {
+        let (same, is_part) = (Some(path.clone()), self.following == Following::Parts && path.is_empty());
+        let is_future = matches!(self.following, Following::Future | Following::Downward) && path.is_empty();
+        let part = |key| inside(path, key).or(same.clone().filter(|_| is_part));
+        let (next, is_use) = match user.op() {
+            Op::Merge | Op::Exit => (same, false),
+            op if op.is_transparent() && position == 0 => (same, false),
+            Op::Wrap(Case::Err) => (within(path, Key::Error), false),
+            Op::Unwrap(Case::Err) => (inside(path, Key::Error), false),
+            Op::Wrap(_) => (same, false),
+            Op::Unwrap(_) => (same.filter(|it| it.last() != Some(&Key::Error)), path.is_empty()),
+            Op::Await | Op::Output => (part(Key::Output), true),
+            Op::Field(key) => (part(*key), path.is_empty()),
+            Op::Make { variant, keys } => {
+                let made = variant.map(|(ty, _)| user.analysis().program.type_def(ty));
+                match keys[position] {
+                    Key::Rest => (same, false),
+                    _ if is_future && made.is_some_and(|it| ["Future", "IntoFuture", "Stream"].iter().any(|name| it.implements(name))) => (same, false),
+                    key => (self.store(user, key, path), true),
+                }
+            }
+            Op::Assign if position == 1 => return self.assign(user, path),
+            Op::Call(_) => {
+                user.callees().filter_map(|entry| entry.parameter(position)).for_each(|it| self.reach(it, same.clone()));
+                return user.callees().next().is_some();
+            }
+            Op::Invoke if position == 0 => (inside(path, Key::Result), true),
+            Op::Invoke => {
+                let callees = user.operand(0).routines();
+                callees.iter().filter_map(|entry| entry.parameter(position - 1)).for_each(|it| self.reach(it, same.clone()));
+                return !callees.is_empty();
+            }
+            Op::Foreign { .. } if is_future => (same, true),
+            Op::Foreign { is_method: true } if user.operands().len() == 1 && self.following != Following::Parts => (same, true),
+            Op::Effect(effect) => (self.through(*effect, user, position, path), true),
+            _ => (None, true),
+        };
+        self.reach(user, next);
+        !is_use
+    }
+
+    fn through(&mut self, effect: Effect, user: Point<'p>, position: usize, path: &Path) -> Option<Path> {
+        let (same, is_part) = (Some(path.clone()), self.following == Following::Parts && path.is_empty());
+        let is_last = position > 0 && position + 1 == user.operands().len();
+        match effect {
+            Effect::Push(_) | Effect::Insert if is_last => {
+                let inner = within(path, Key::Element).filter(|_| !matches!(self.following, Following::Place | Following::Parts))?;
+                self.fill(user.operand(0), &inner);
+                None
+            }
+            Effect::Min | Effect::Max => same,
+            _ if position > 0 => None,
+            Effect::Pop(_) | Effect::Remove | Effect::Get | Effect::Peek | Effect::Advance | Effect::Insert => {
+                let item = inside(path, Key::Element).or(same.filter(|_| is_part))?;
+                let is_pair = effect == Effect::Advance && user.ty().head == Head::Tuple && !is_part;
+                if is_pair && !item.iter().any(|it| matches!(it, Key::Nth(_))) { within(&item, Key::Nth(1)) } else { Some(item) }
+            }
+            Effect::Entry => same,
+            Effect::Scan | Effect::Clear | Effect::Take => same.filter(|it| self.following != Following::Place || !it.is_empty()),
+            Effect::Timeout => same.filter(|it| !it.is_empty() || is_part),
+            Effect::BlockOn => inside(path, Key::Output),
+            Effect::Spawn => inside(path, Key::Result).map_or(same.filter(|it| !it.is_empty()), |it| within(&it, Key::Output)),
+            Effect::Time(_) | Effect::InUnits(_) => same.filter(|_| self.following == Following::Value),
+            _ => None,
+        }
+    }
+
+    /// Puts the value under a key, and gives its path in the whole if the whole is to be followed.
+    fn store(&mut self, at: Point<'p>, key: Key, path: &Path) -> Option<Path> {
+        let analysis = at.analysis();
+        match key {
+            Key::Field(id) if !matches!(self.following, Following::Parts | Following::Downward) => {
+                let field = analysis.program.field(id);
+                if analysis.types().field(field).is_generic() && matches!(at.op(), Op::Make { .. }) {
+                    return within(path, key);
+                }
+                if !self.flow.fields.iter().any(|(own, known)| *own == id && known == path) {
+                    self.flow.fields.push((id, path.clone()));
+                    analysis.reads(field).into_iter().for_each(|read| self.reach(read, Some(path.clone())));
+                }
+                None
+            }
+            _ => within(path, key),
+        }
+    }
+
+    fn assign(&mut self, assignment: Point<'p>, path: &Path) -> bool {
+        let target = assignment.operand(0);
+        // A local that outlives the turn of a loop keeps the value, as a field does.
+        let is_kept = !matches!(target.op(), Op::Local { .. }) || assignment.node().turn > target.id;
+        if !is_kept || self.following != Following::Parts {
+            self.fill(target, path);
+        }
+        !is_kept
+    }
+
+    /// The value is now in the place that `target` refers to.
+    fn fill(&mut self, target: Point<'p>, path: &Path) {
+        let is_confined = matches!(self.following, Following::Parts | Following::Downward);
+        target.trace(Path::new(), Reach::Frames, |place, inner| match place.op() {
+            Op::Field(key @ Key::Field(_)) => {
+                let whole = path.iter().chain(inner).copied().collect();
+                if !is_confined {
+                    self.store(place, *key, &whole);
+                }
+                false
+            }
+            Op::Local { .. } if inner.is_empty() => {
+                self.reach(place, Some(path.clone()));
+                place != target || place.operand(0).core().field().is_some()
+            }
+            _ => true,
+        });
+    }
+}

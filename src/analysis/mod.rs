@@ -1,0 +1,121 @@
+//! Questions that cross functions: where a value goes and comes from, what a call may do, which paths are open.
+//!
+//! Nothing here knows what a store or a reply is. No answer depends on a depth: each search ends when it has seen
+//! everything, or when its [`Fuel`] runs out, and then it says so.
+
+mod constants;
+mod flow;
+mod holds;
+mod index;
+mod origins;
+mod paths;
+mod places;
+mod point;
+mod summary;
+mod tasks;
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use typed_arena::Arena;
+
+pub use self::constants::Numbers;
+pub use self::flow::{Flow, Following, Use};
+pub use self::origins::Reach;
+pub use self::paths::{Event, Next, Walk};
+pub use self::places::Place;
+use self::point::Frame;
+pub use self::point::Point;
+pub use self::summary::Summary;
+pub use self::tasks::Fate;
+use crate::base::Reason;
+use crate::hir::{FnId, Program};
+use crate::ir::{Graphs, Id, Key, Mention};
+use crate::knowledge::Types;
+
+pub const TOO_LARGE: Reason = "the code that it reaches is too large to follow";
+
+/// The steps from a value to the part of it that is being followed, outermost last.
+pub type Path = SmallVec<[Key; 3]>;
+
+pub struct Analysis<'p> {
+    pub program: &'p Program<'p>,
+    pub graphs: Graphs<'p>,
+    arena: Arena<Frame<'p>>,
+    frames: Memo<(FnId, Option<Point<'p>>), Option<&'p Frame<'p>>>,
+    mentions: Memo<Mention, Rc<[Point<'p>]>>,
+    fates: Memo<(FnId, Id), Fate>,
+    guards: Memo<FnId, Rc<[(Id, Point<'p>)]>>,
+    /// The callers of each closure. Empty while they are being looked for.
+    invocations: Memo<Point<'p>, Rc<[Point<'p>]>>,
+}
+
+impl<'p> Analysis<'p> {
+    pub fn new(types: Types<'p>) -> Self {
+        let (frames, mentions, fates, guards, invocations) = Default::default();
+        let (program, graphs) = (types.program, Graphs::new(types));
+        Analysis { program, graphs, arena: Arena::new(), frames, mentions, fates, guards, invocations }
+    }
+
+    pub fn types(&self) -> &Types<'p> {
+        &self.graphs.types
+    }
+}
+
+pub struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Memo(RefCell::default())
+    }
+}
+
+impl<K: Copy + Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
+        self.known(key).unwrap_or_else(|| self.set(key, compute()))
+    }
+
+    /// For a question that can come up again while it is being answered: there, the answer is `meanwhile`.
+    pub fn get_or_cut(&self, key: K, meanwhile: V, compute: impl FnOnce() -> V) -> V {
+        self.get(key, || {
+            self.set(key, meanwhile);
+            compute()
+        })
+    }
+
+    fn known(&self, key: K) -> Option<V> {
+        self.0.borrow().get(&key).cloned()
+    }
+
+    fn set(&self, key: K, value: V) -> V {
+        self.0.borrow_mut().insert(key, value.clone());
+        value
+    }
+}
+
+/// The steps that one search may still take.
+pub struct Fuel(usize);
+
+impl Fuel {
+    pub fn new(seeds: usize) -> Fuel {
+        Fuel(50_000 + 100 * seeds)
+    }
+
+    pub fn burn(&mut self) -> bool {
+        self.0 = self.0.saturating_sub(1);
+        self.0 > 0
+    }
+}
+
+/// `None` where a value would hold itself, which only an imprecise step can bring about.
+fn within(path: &Path, key: Key) -> Option<Path> {
+    let repeats = path.iter().filter(|it| **it == key).count();
+    (repeats < if matches!(key, Key::Field(_)) { 1 } else { 3 }).then(|| path.iter().copied().chain([key]).collect())
+}
+
+fn inside(path: &Path, key: Key) -> Option<Path> {
+    path.split_last().filter(|(last, _)| **last == key).map(|(_, rest)| rest.into())
+}

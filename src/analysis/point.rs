@@ -1,0 +1,272 @@
+//! A node of a graph, in one activation of its function.
+
+use std::hash::{Hash, Hasher};
+
+use super::Analysis;
+use crate::base::Location;
+use crate::hir::{Field, FnId, Func};
+use crate::ir::{Graph, Id, Key, NOTHING, Node, Op};
+use crate::knowledge::{Case, Effect, Ty};
+
+pub struct Frame<'p> {
+    analysis: &'p Analysis<'p>,
+    function: FnId,
+    graph: &'p Graph,
+    /// `None` stands for every caller.
+    caller: Option<Point<'p>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Point<'p> {
+    frame: &'p Frame<'p>,
+    pub id: Id,
+}
+
+impl PartialEq for Point<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id && std::ptr::eq(self.frame, other.frame)
+    }
+}
+
+impl Eq for Point<'_> {}
+
+impl Hash for Point<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (std::ptr::from_ref(self.frame), self.id).hash(state);
+    }
+}
+
+impl<'p> Analysis<'p> {
+    /// The start of a function, whoever calls it.
+    pub fn entry(&'p self, function: FnId) -> Option<Point<'p>> {
+        self.activate(function, None)
+    }
+
+    fn activate(&'p self, function: FnId, caller: Option<Point<'p>>) -> Option<Point<'p>> {
+        let frame = self.frames.get((function, caller), || {
+            let graph = self.graphs.of(self.program.function(function))?;
+            Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller }))
+        });
+        Some(Point { frame: frame?, id: NOTHING })
+    }
+}
+
+impl<'p> Point<'p> {
+    pub fn analysis(self) -> &'p Analysis<'p> {
+        self.frame.analysis
+    }
+
+    pub fn function(self) -> Func<'p> {
+        self.analysis().program.function(self.frame.function)
+    }
+
+    pub fn graph(self) -> &'p Graph {
+        self.frame.graph
+    }
+
+    /// Another node of the same activation.
+    pub fn to(self, id: Id) -> Point<'p> {
+        Point { id, ..self }
+    }
+
+    pub fn node(self) -> &'p Node {
+        &self.graph().nodes[self.id as usize]
+    }
+
+    pub fn op(self) -> &'p Op {
+        &self.node().op
+    }
+
+    pub fn name(self) -> &'p str {
+        &self.node().name
+    }
+
+    pub fn ty(self) -> &'p Ty {
+        &self.node().ty
+    }
+
+    pub fn location(self) -> Location {
+        self.function().file().locate(self.node().range)
+    }
+
+    /// What is the same in every activation.
+    pub fn site(self) -> (FnId, Id) {
+        (self.frame.function, self.id)
+    }
+
+    pub fn effect(self) -> Option<Effect> {
+        if let Op::Effect(effect) = self.op() { Some(*effect) } else { None }
+    }
+
+    pub fn is(self, effect: Effect) -> bool {
+        self.effect() == Some(effect)
+    }
+
+    pub fn is_read(self) -> bool {
+        matches!(self.effect(), Some(Effect::Read(_)))
+    }
+
+    pub fn is_nothing(self) -> bool {
+        self.id == NOTHING
+    }
+
+    pub fn field(self) -> Option<Field<'p>> {
+        if let Op::Field(Key::Field(id)) = self.op() { Some(self.analysis().program.field(*id)) } else { None }
+    }
+
+    pub fn operands(self) -> impl DoubleEndedIterator<Item = Point<'p>> + ExactSizeIterator + Clone {
+        self.node().operands.iter().map(move |&id| self.to(id))
+    }
+
+    /// One that is not there is nothing.
+    pub fn operand(self, index: usize) -> Point<'p> {
+        self.to(self.node().operands.get(index).copied().unwrap_or(NOTHING))
+    }
+
+    pub fn last_operand(self) -> Point<'p> {
+        self.to(self.node().operands.last().copied().unwrap_or(NOTHING))
+    }
+
+    pub fn users(self) -> impl Iterator<Item = Point<'p>> + Clone {
+        self.graph().users(self.id).iter().map(move |&id| self.to(id))
+    }
+
+    /// Every node of its function.
+    pub fn all(self) -> impl Iterator<Item = Point<'p>> {
+        (0..self.graph().nodes.len() as Id).map(move |id| self.to(id))
+    }
+
+    /// The entry of its routine.
+    pub fn entry(self) -> Point<'p> {
+        self.to(self.node().routine)
+    }
+
+    pub fn exit(self) -> Point<'p> {
+        if let Op::Entry { exit, .. } = self.entry().op() { self.to(*exit) } else { self }
+    }
+
+    pub fn is_async(self) -> bool {
+        matches!(self.entry().op(), Op::Entry { is_async: true, .. })
+    }
+
+    /// The closure or async block that it is in, as a value.
+    pub fn routine(self) -> Option<Point<'p>> {
+        (!self.entry().is_nothing()).then(|| self.to(self.exit().id + 1))
+    }
+
+    /// The steps of its routine, without those of the routines in it.
+    pub fn steps(self) -> impl Iterator<Item = Point<'p>> {
+        self.entry().steps_until(self.exit().id)
+    }
+
+    /// Those after it, up to `last`.
+    pub fn steps_until(self, last: Id) -> impl Iterator<Item = Point<'p>> {
+        let after = move |it: &Point<'p>| {
+            let next = (it.id < last).then(|| it.to(it.id + 1))?;
+            Some(if let Op::Entry { exit, .. } = next.op() { it.to(exit + 1) } else { next })
+        };
+        std::iter::successors(after(&self), after)
+    }
+
+    /// For the head of a loop, the steps in it.
+    pub fn turn(self) -> impl Iterator<Item = Point<'p>> {
+        self.steps_until(if let Op::Loop { end } = self.op() { *end } else { self.id })
+    }
+
+    /// The heads of the loops around it in its routine, innermost first.
+    pub fn loops(self) -> impl Iterator<Item = Point<'p>> {
+        let around = |it: &Point<'p>| Some(it.to(it.node().turn)).filter(|head| !head.is_nothing());
+        std::iter::successors(around(&self), around)
+    }
+
+    /// For the head of a loop, whether a point of the same function is written in it.
+    pub fn encloses(self, other: Point<'p>) -> bool {
+        self.function() == other.function() && matches!(self.op(), Op::Loop { end } if (self.id..=*end).contains(&other.id))
+    }
+
+    pub fn dominates(self, other: Point<'p>) -> bool {
+        self.function() == other.function() && self.graph().dominates(self.id, other.id)
+    }
+
+    /// Each test that decides whether its function gets here, nearest first, with the result that it must have.
+    pub fn guards(self) -> impl Iterator<Item = (Point<'p>, bool)> {
+        let before = |it: &Point<'p>| Some(it.to(it.node().guard)).filter(|guard| !guard.is_nothing());
+        std::iter::successors(before(&self), before).map(Point::condition)
+    }
+
+    /// For a `When`, its test and the result, past negations and locals.
+    pub fn condition(self) -> (Point<'p>, bool) {
+        let (mut test, mut holds) = (self.operand(0).core(), *self.op() == Op::When(true));
+        while *test.op() == Op::Not {
+            (test, holds) = (test.operand(0).core(), !holds);
+        }
+        (test, holds)
+    }
+
+    /// For a test of which case a value is, the value and whether this result means that it failed.
+    pub fn outcome(self, holds: bool) -> Option<(Point<'p>, bool)> {
+        match *self.op() {
+            Op::Is(case) if case.is_failure() || case == Case::Ok => Some((self.operand(0), case.is_failure() == holds)),
+            _ => None,
+        }
+    }
+
+    /// What it is only another name for.
+    pub fn core(mut self) -> Point<'p> {
+        while self.op().is_transparent() && !self.operand(0).is_nothing() && self.assignments().next().is_none() {
+            self = self.operand(0);
+        }
+        self
+    }
+
+    /// For a local, the steps that change it.
+    pub fn assignments(self) -> impl Iterator<Item = Point<'p>> {
+        let users = self.users().take_while(move |_| matches!(self.op(), Op::Local { .. }));
+        users.filter(move |it| matches!(it.op(), Op::Assign | Op::Update(_)) && it.operand(0) == self)
+    }
+
+    /// The call that this activation was followed from.
+    pub fn caller(self) -> Option<Point<'p>> {
+        self.frame.caller
+    }
+
+    /// Itself, then each call that it was followed from.
+    pub fn stack(self) -> impl Iterator<Item = Point<'p>> {
+        std::iter::successors(Some(self), |it| it.caller())
+    }
+
+    /// The step that stands for it in the function where the search began.
+    pub fn anchor(self) -> Point<'p> {
+        self.stack().last().unwrap_or(self)
+    }
+
+    /// The same node, whoever calls its function.
+    pub fn open(self) -> Point<'p> {
+        self.analysis().entry(self.frame.function).map_or(self, |entry| entry.to(self.id))
+    }
+
+    /// The same point, with the function where its search began called from here.
+    pub fn called_from(self, caller: Point<'p>) -> Option<Point<'p>> {
+        let enter = |call: Point<'p>, inner: Point<'p>| Some(call.callees().find(|it| it.function() == inner.function())?.to(inner.id));
+        self.stack().collect::<Vec<_>>().into_iter().rev().try_fold(caller, enter)
+    }
+
+    /// The entries of the functions that it calls.
+    pub fn callees(self) -> impl Iterator<Item = Point<'p>> {
+        let targets = if let Op::Call(targets) = self.op() { &targets[..] } else { &[] };
+        targets.iter().filter_map(move |&target| match self.stack().find(|it| it.frame.function == target) {
+            Some(recursive) => Some(recursive.to(NOTHING)),
+            None => self.analysis().activate(target, Some(self)),
+        })
+    }
+
+    /// For an entry.
+    pub fn parameter(self, index: usize) -> Option<Point<'p>> {
+        let id = self.id as usize + 1 + index;
+        self.graph().nodes.get(id).filter(|it| it.op == Op::Parameter(index as u32) && it.routine == self.id).map(|_| self.to(id as Id))
+    }
+
+    pub fn is_receiver(self) -> bool {
+        *self.op() == Op::Parameter(0) && self.entry().is_nothing() && self.function().decl().has_receiver
+    }
+}

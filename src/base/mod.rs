@@ -1,0 +1,23 @@
+//! What every layer shares: names, places in source text, failures and answers.
+
+mod answer;
+pub mod paths;
+mod source;
+pub mod spelling;
+mod toml_file;
+
+pub use self::answer::{Answer, Reason};
+pub use self::source::{Failure, Location, Pos, Range, SourceFile, Span, read_stream, read_text};
+pub use self::toml_file::{parse_toml, read_toml};
+
+pub type Name = smol_str::SmolStr;
+
+/// Which builds have a piece of code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Role {
+    #[default]
+    Production,
+    Test,
+    /// Under a `cfg` that never holds.
+    Disabled,
+}

@@ -1,0 +1,302 @@
+//! What a path means in a scope, through imports, renames, re-exports, globs and dependencies.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{AliasId, FnId, TypeId};
+use crate::base::Name;
+use crate::syntax::outline::Import;
+
+/// The look-ups that one path may take. Globs that import each other could take very many.
+const FUEL: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Types,
+    Values,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Module(ScopeId),
+    Type(TypeId),
+    Alias(AliasId),
+    /// Also a struct, as a constructor or a pattern.
+    Variant(TypeId, usize),
+    Function(FnId),
+    /// Outside the program, under its full path.
+    Foreign(Arc<[Name]>),
+}
+
+#[derive(Clone, Copy)]
+pub enum Nesting<'f> {
+    /// Of a crate in this package.
+    Root(usize),
+    Module(ScopeId, &'f str),
+    Block(ScopeId),
+}
+
+struct Scope<'f> {
+    nesting: Nesting<'f>,
+    root: ScopeId,
+    package: usize,
+    globs: Vec<&'f [Name]>,
+    glob_targets: Vec<Target>,
+}
+
+#[derive(Default)]
+pub struct Names<'f> {
+    scopes: Vec<Scope<'f>>,
+    items: FxHashMap<(ScopeId, &'f str, Namespace), Target>,
+    imports: FxHashMap<(ScopeId, &'f str), &'f [Name]>,
+    /// For each package, the crates that it can name.
+    libraries: FxHashMap<usize, Vec<(&'f str, ScopeId)>>,
+    variants: FxHashMap<(TypeId, &'f str), usize>,
+    /// Every name that some scope holds, so that `Some` and `Vec` need no search through globs.
+    known: FxHashSet<&'f str>,
+    pub renames: FxHashMap<&'f str, Vec<&'f str>>,
+}
+
+/// The imports being resolved, and the work left.
+struct Search<'a> {
+    open: Vec<(ScopeId, &'a str)>,
+    fuel: usize,
+}
+
+impl Search<'_> {
+    fn new() -> Self {
+        Search { open: Vec::new(), fuel: FUEL }
+    }
+}
+
+impl<'f> Names<'f> {
+    pub fn add_scope(&mut self, nesting: Nesting<'f>) -> ScopeId {
+        let id = ScopeId(self.scopes.len() as u32);
+        let (root, package) = match nesting {
+            Nesting::Root(package) => (id, package),
+            Nesting::Block(parent) | Nesting::Module(parent, _) => {
+                (self.scope(parent).root, self.scope(parent).package)
+            }
+        };
+        if let Nesting::Module(parent, name) = nesting {
+            self.define(parent, name, Namespace::Types, Target::Module(id));
+        }
+        self.scopes.push(Scope { nesting, root, package, globs: Vec::new(), glob_targets: Vec::new() });
+        id
+    }
+
+    pub fn add_imports(&mut self, scope: ScopeId, imports: &'f [Import]) {
+        for import in imports {
+            match import {
+                Import::Glob(path) => self.scopes[scope.0 as usize].globs.push(path),
+                Import::Named { name, path } => {
+                    self.known.insert(name);
+                    self.imports.entry((scope, name)).or_insert(path);
+                    if let Some(own) = path.last().filter(|own| *own != name && name != "_") {
+                        let others = self.renames.entry(own).or_default();
+                        others.extend(Some(name.as_str()).filter(|it| !others.contains(it)));
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn add_library(&mut self, user: usize, name: &'f str, root: ScopeId) {
+        self.libraries.entry(user).or_default().push((name, root));
+    }
+
+    pub fn add_variant(&mut self, ty: TypeId, name: &'f str, index: usize) {
+        self.known.insert(name);
+        self.variants.insert((ty, name), index);
+    }
+
+    /// The first definition of a name stands for its `cfg` twins.
+    pub fn define(&mut self, scope: ScopeId, name: &'f str, namespace: Namespace, target: Target) {
+        self.known.insert(name);
+        self.items.entry((scope, name, namespace)).or_insert(target);
+    }
+
+    pub fn child_module(&self, parent: ScopeId, name: &str) -> Option<ScopeId> {
+        match self.items.get(&(parent, name, Namespace::Types)) {
+            Some(Target::Module(module)) => Some(*module),
+            _ => None,
+        }
+    }
+
+    /// The first of the modules that `cfg` gives this one's path.
+    pub fn first_twin(&self, scope: ScopeId) -> ScopeId {
+        match self.scope(scope).nesting {
+            Nesting::Module(parent, name) => self.child_module(self.first_twin(parent), name).unwrap_or(scope),
+            Nesting::Root(_) | Nesting::Block(_) => scope,
+        }
+    }
+
+    pub fn module_name(&self, scope: ScopeId) -> &'f str {
+        match self.scope(self.module_of(scope)).nesting {
+            Nesting::Module(_, name) => name,
+            Nesting::Root(_) | Nesting::Block(_) => "",
+        }
+    }
+
+    /// Whether `scope` can name what is private to `home`.
+    pub fn is_within(&self, scope: ScopeId, home: ScopeId) -> bool {
+        let home = self.module_of(home);
+        std::iter::successors(Some(self.module_of(scope)), |&it| self.parent_module(it)).any(|it| it == home)
+    }
+
+    pub fn variant(&self, ty: TypeId, name: &str) -> Option<usize> {
+        self.variants.get(&(ty, name)).copied()
+    }
+
+    /// Call once, after everything is defined.
+    pub fn resolve_globs(&mut self) {
+        // One glob can bring in the module that another names.
+        for _ in 0..2 {
+            for index in 0..self.scopes.len() {
+                let resolve =
+                    |path: &&'f [Name]| self.import(ScopeId(index as u32), path, Namespace::Types, &mut Search::new());
+                self.scopes[index].glob_targets = self.scopes[index].globs.iter().filter_map(resolve).collect();
+            }
+        }
+    }
+
+    pub fn resolve<'a>(&self, scope: ScopeId, path: &'a [Name], namespace: Namespace) -> Option<(Target, &'a [Name])> {
+        let search = &mut Search::new();
+        self.walk(scope, path, namespace, search).or_else(|| {
+            // `$crate`, in a dependency's macro.
+            let rest = path.split_first().filter(|(first, _)| *first == "crate")?.1;
+            self.libraries_of(scope).iter().find_map(|(_, root)| self.walk(*root, rest, namespace, search))
+        })
+    }
+
+    fn walk<'a, 's>(
+        &'s self,
+        scope: ScopeId,
+        path: &'a [Name],
+        namespace: Namespace,
+        search: &mut Search<'s>,
+    ) -> Option<(Target, &'a [Name])> {
+        let namespace_before = |rest: &[Name]| if rest.is_empty() { namespace } else { Namespace::Types };
+        let (first, mut rest) = path.split_first()?;
+        let mut target = match first.as_str() {
+            "crate" => Target::Module(self.scope(scope).root),
+            "self" => Target::Module(self.module_of(scope)),
+            "super" => Target::Module(self.parent_module(scope)?),
+            name => self
+                .lexical(scope, name, namespace_before(rest), search)
+                .or_else(|| self.library(scope, name).filter(|_| !rest.is_empty()))?,
+        };
+        while let Some((name, after)) = rest.split_first() {
+            target = match &target {
+                Target::Module(module) if name == "super" => Target::Module(self.parent_module(*module)?),
+                Target::Module(module) => self.member(*module, name, namespace_before(after), search)?,
+                Target::Foreign(prefix) => return Some((Target::Foreign([prefix, rest].concat().into()), &[])),
+                Target::Type(ty) => match self.variant(*ty, name) {
+                    Some(index) => Target::Variant(*ty, index),
+                    None => break,
+                },
+                _ => break,
+            };
+            rest = after;
+        }
+        Some((target, rest))
+    }
+
+    fn libraries_of(&self, scope: ScopeId) -> &[(&'f str, ScopeId)] {
+        self.libraries.get(&self.scope(scope).package).map_or(&[], Vec::as_slice)
+    }
+
+    fn library(&self, scope: ScopeId, name: &str) -> Option<Target> {
+        self.libraries_of(scope).iter().find(|(own, _)| *own == name).map(|(_, root)| Target::Module(*root))
+    }
+
+    fn lexical<'s>(&'s self, mut scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+        self.known.get(name)?;
+        loop {
+            match (self.member(scope, name, of, search), self.scope(scope).nesting) {
+                (None, Nesting::Block(parent)) => scope = parent,
+                (found, _) => return found,
+            }
+        }
+    }
+
+    fn member<'s>(&'s self, scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+        let own = self.own(scope, name, of, search);
+        if own.is_some() || self.scope(scope).glob_targets.is_empty() || !self.known.contains(name) {
+            return own;
+        }
+        let (mut pending, mut seen) = (vec![scope], FxHashSet::default());
+        while let Some(scope) = pending.pop() {
+            for glob in &self.scope(scope).glob_targets {
+                let found = match *glob {
+                    Target::Type(ty) => self.variant(ty, name).map(|index| Target::Variant(ty, index)),
+                    Target::Module(module) if seen.insert(module) => {
+                        pending.push(module);
+                        self.own(module, name, of, search)
+                    }
+                    _ => None,
+                };
+                if found.is_some() || search.fuel == 0 {
+                    return found;
+                }
+            }
+        }
+        None
+    }
+
+    /// What a scope defines or imports by name.
+    fn own<'s>(&'s self, scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+        search.fuel = search.fuel.checked_sub(1)?;
+        if let Some(target) = self.items.get(&(scope, name, of)) {
+            return Some(target.clone());
+        }
+        let name = *self.known.get(name)?;
+        let path = self.imports.get(&(scope, name)).filter(|_| !search.open.contains(&(scope, name)))?;
+        search.open.push((scope, name));
+        let target = self.import(scope, path, of, search);
+        search.open.pop();
+        target
+    }
+
+    fn import<'s>(&'s self, scope: ScopeId, path: &[Name], of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+        if matches!(path.first()?.as_str(), "std" | "core" | "alloc") {
+            return Some(Target::Foreign(path.into()));
+        }
+        // Edition 2015 starts imports at the crate's root.
+        let starts = [scope, self.scope(scope).root];
+        let mut find = |of| starts.iter().find_map(|&start| self.walk(start, path, of, search));
+        if let Some((target, [])) = find(of) {
+            return Some(target);
+        }
+        if let (Some(library), [_]) = (self.library(scope, &path[0]), path) {
+            return Some(library);
+        }
+        let other = if of == Namespace::Types { Namespace::Values } else { Namespace::Types };
+        match find(other) {
+            Some((Target::Foreign(_), _)) | None => Some(Target::Foreign(path.into())),
+            Some(_) => None,
+        }
+    }
+
+    fn scope(&self, id: ScopeId) -> &Scope<'f> {
+        &self.scopes[id.0 as usize]
+    }
+
+    fn module_of(&self, mut scope: ScopeId) -> ScopeId {
+        while let Nesting::Block(parent) = self.scope(scope).nesting {
+            scope = parent;
+        }
+        scope
+    }
+
+    fn parent_module(&self, scope: ScopeId) -> Option<ScopeId> {
+        match self.scope(self.module_of(scope)).nesting {
+            Nesting::Module(parent, _) => Some(self.module_of(parent)),
+            Nesting::Root(_) | Nesting::Block(_) => None,
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Whose function a call means: the program's, a library's, or nobody's that we know.
+
+use smallvec::SmallVec;
+
+use super::builder::Builder;
+use super::graph::{Id, Ids, Key, NOTHING, Op};
+use crate::base::Name;
+use crate::hir::{Func, Target, TypeDef};
+use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Ty};
+use crate::syntax::outline::{TypeExpr, TypeKind};
+use crate::syntax::tree::{Kind, NodeId};
+
+/// Arguments are lowered late, since a closure depends on what it is given to.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Written(NodeId),
+    Lowered(Id),
+}
+
+pub type Arguments = SmallVec<[Argument; 4]>;
+type Functions<'p> = SmallVec<[Func<'p>; 2]>;
+
+impl<'p> Builder<'p, '_> {
+    pub fn lower(&mut self, argument: Argument) -> Id {
+        match argument {
+            Argument::Written(node) => self.value(node),
+            Argument::Lowered(id) => id,
+        }
+    }
+
+    pub fn lower_all(&mut self, arguments: &[Argument]) -> Ids {
+        arguments.iter().map(|it| self.lower(*it)).collect()
+    }
+
+    pub fn functions_at(&self, path: &[Name]) -> Functions<'p> {
+        let program = self.types.program;
+        match (self.resolve(path), path.last()) {
+            (Some(Target::Function(id)), _) => [program.function(id)].into_iter().collect(),
+            (None, Some(name)) => self.owner_in(path).declared().map(|it| self.methods_of(program.type_def(it), name)).unwrap_or_default(),
+            _ => Functions::new(),
+        }
+    }
+
+    /// Its own, or else those that its traits provide.
+    fn methods_of(&self, owner: TypeDef<'p>, name: &str) -> Functions<'p> {
+        let is_built = |it: &Func| it.role() <= self.function.role();
+        let mut own: Functions = owner.methods(name).filter(is_built).collect();
+        if own.iter().any(|it| it.trait_name().is_none()) && owner.kind() != TypeKind::Trait {
+            own.retain(|it| it.trait_name().is_none());
+        }
+        if own.is_empty() {
+            own.extend(owner.traits().flat_map(|it| it.methods(name).filter(move |method| method.owner() == Some(it))));
+        }
+        own
+    }
+
+    pub fn call_path(&mut self, path: &[Name], arguments: Arguments, annotation: Option<&TypeExpr>) -> Id {
+        let Some(name) = path.last() else { return NOTHING };
+        if let Some((ty, variant)) = self.variant(path) {
+            let keys: Vec<_> = ty.fields().filter(|it| it.variant() == variant).map(|it| Key::Field(it.id)).collect();
+            let parts = self.lower_all(&arguments[..keys.len().min(arguments.len())]);
+            return self.make(ty, variant, &keys[..parts.len()], &parts);
+        }
+        let functions = self.functions_at(path);
+        if !functions.is_empty() && name != "clone" {
+            return self.call_own(&functions, name, &arguments);
+        }
+        if name.starts_with(char::is_uppercase) {
+            let parts = self.lower_all(&arguments);
+            return self.foreign_variant(name, &parts);
+        }
+        let full = if let Some(Target::Foreign(full)) = self.resolve(path) { full.to_vec() } else { path.to_vec() };
+        let Some((name, qualifier)) = full.split_last() else { return NOTHING };
+        let (owner, written) = (self.owner_in(path), annotation.map(|it| self.types.written_in(self.function, it)));
+        // An alias hides the name that the library's rows know.
+        let semaphore = [Name::new_static("Semaphore")];
+        let qualifier = if owner.is(Family::Semaphore) { &semaphore } else { qualifier };
+        let id = match knowledge::meaning(Callee::Function(qualifier), name, arguments.len()) {
+            _ if self.is_listed_timeout(name) => return self.listed_timeout(name, &arguments),
+            Some(meaning) => return self.library(meaning, name, &arguments, owner.or(&written.unwrap_or_default())),
+            None if name == "clone" || (knowledge::is_library_method(name) && !arguments.is_empty() && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase))) => {
+                return self.call_method(name, arguments);
+            }
+            None => {
+                let operands = self.lower_all(&arguments);
+                let op = match owner.family() {
+                    Some(family) if family.is_container() || matches!(family, Family::Tasks | Family::Selector) => Op::Effect(Effect::New(family)),
+                    _ if name == "default" => Op::Effect(Effect::New(Family::Queue)),
+                    _ => Op::Foreign { is_method: false },
+                };
+                self.named(op, name, &operands, owner)
+            }
+        };
+        if let Some(owner) = qualifier.last().filter(|_| name == "new") {
+            self.nodes[id as usize].name = owner.clone();
+        }
+        id
+    }
+
+    pub fn call_method(&mut self, name: &str, mut arguments: Arguments) -> Id {
+        let Some(mut receiver) = arguments.first().map(|it| self.lower(*it)) else { return NOTHING };
+        let (count, mut seen) = (arguments.len(), Vec::new());
+        loop {
+            arguments[0] = Argument::Lowered(receiver);
+            let ty = self.ty(receiver);
+            let meaning = knowledge::meaning(Callee::Method(ty), name, count - 1);
+            let owner = ty.declared().filter(|it| !seen.contains(it) && !meaning.is_some_and(|it| is_about_wrapper(it, name, ty)));
+            let mut own = match owner {
+                Some(owner) => self.methods_of(self.types.program.type_def(owner), name),
+                None if meaning.is_some() && knowledge::is_library_method(name) => Functions::new(),
+                None => self.methods_by_name(ty, name, count),
+            };
+            own.retain(|it| it.decl().has_receiver && it.decl().parameters.len() == count);
+            if self.is_listed_timeout(name) && own.is_empty() {
+                return self.listed_timeout(name, &arguments);
+            }
+            if own.iter().any(|it| it.decl().body.is_some()) || (!own.is_empty() && meaning.is_none()) {
+                return self.call_own(&own, name, &arguments);
+            }
+            seen.extend(owner);
+            match (owner, meaning) {
+                (Some(_), _) => receiver = self.dereference(receiver).unwrap_or(receiver),
+                (None, Some(meaning)) => return self.library(meaning, name, &arguments, Ty::default()),
+                (None, None) => {
+                    let operands = self.lower_all(&arguments);
+                    // An unknown method of a container that takes nothing is most likely a way into it.
+                    let ty = Some(self.ty(receiver)).filter(|it| count == 1 && it.is_locked).cloned();
+                    return self.named(Op::Foreign { is_method: true }, name, &operands, ty.unwrap_or_default());
+                }
+            }
+        }
+    }
+
+    /// Where the receiver's type does not tell: an extension trait's method, or the only one of that name.
+    fn methods_by_name(&self, receiver: &Ty, name: &str, count: usize) -> Functions<'p> {
+        let (program, user) = (self.types.program, self.function);
+        let is_extension = |it: &Func<'p>| it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait);
+        let found: Functions = (program.functions_named(name))
+            .filter(|it| it.decl().has_receiver && it.decl().parameters.len() == count && it.role() <= user.role())
+            .filter(|it| program.can_see(user.package(), it.package()) && it.is_visible_to(user))
+            .filter(|it| if receiver.is_open() { !knowledge::is_library_method(name) } else { is_extension(it) })
+            .collect();
+        let home = |it: &Func<'p>| it.own_trait().or(it.owner()).map(|it| it.id);
+        if found.iter().all(|it| home(it) == home(&found[0])) { found } else { Functions::new() }
+    }
+
+    pub fn call_macro(&mut self, name: &str, arguments: Arguments) -> Id {
+        if let Some(meaning) = knowledge::meaning(Callee::Macro, name, arguments.len()) {
+            return self.library(meaning, name, &arguments, Ty::default());
+        }
+        let operands = self.lower_all(&arguments);
+        self.named(Op::Foreign { is_method: false }, name, &operands, Ty::default())
+    }
+
+    fn call_own(&mut self, functions: &[Func<'p>], name: &str, arguments: &[Argument]) -> Id {
+        let (signature, mut bound, mut operands) = (self.types.signature(functions[0]), Vec::new(), Ids::new());
+        for (index, &argument) in arguments.iter().enumerate() {
+            let expected = signature.parameters.get(index).cloned().unwrap_or_default();
+            let operand = match argument {
+                Argument::Written(node) if self.body.node(node).kind == Kind::Closure => self.closure(node, &expected.substitute(&bound)),
+                other => self.lower(other),
+            };
+            expected.bind(self.ty(operand), &mut bound);
+            if !expected.is_generic() && !expected.is_open() && operand != NOTHING {
+                self.hint(operand, |_| expected);
+            }
+            operands.push(operand);
+        }
+        let targets = functions.iter().filter(|it| it.decl().body.is_some() && it.decl().parameters.len() == operands.len());
+        let (targets, ty): (SmallVec<_>, _) = (targets.map(|it| it.id).collect(), signature.output.substitute(&bound));
+        let op = if targets.is_empty() { Op::Foreign { is_method: functions[0].decl().has_receiver } } else { Op::Call(targets) };
+        self.named(op, name, &operands, ty)
+    }
+
+    /// Calls a closure or a function that is given to a library, in place.
+    pub fn apply(&mut self, callee: Argument, inputs: &[Id]) -> Id {
+        let (body, arguments) = (self.body, inputs.iter().map(|it| Argument::Lowered(*it)));
+        let written = if let Argument::Written(node) = callee { Some((&body.node(node).kind, body.children(node))) } else { None };
+        match written {
+            Some((Kind::Closure, [patterns @ .., inside])) => self.scoped(|it| {
+                let outer = (std::mem::take(&mut it.returns), std::mem::replace(&mut it.is_inlined, true));
+                for (index, &pattern) in patterns.iter().enumerate() {
+                    // A map's `retain` gets as two what its iterator gives as a pair.
+                    let input = match inputs {
+                        [pair] if patterns.len() > 1 => it.nth(*pair, index as u32),
+                        _ => inputs.get(index).copied().unwrap_or(NOTHING),
+                    };
+                    it.pattern(pattern, input, None);
+                }
+                let value = it.value(*inside);
+                let (own, early) = (it.arm(value), std::mem::replace(&mut it.returns, outer.0));
+                it.is_inlined = outer.1;
+                it.merge(early.into_iter().chain(own))
+            }),
+            Some((Kind::Path(path), _)) => self.call_path(path, arguments.collect(), None),
+            _ => {
+                let operands = self.lower_all(&std::iter::once(callee).chain(arguments).collect::<Arguments>());
+                self.add(Op::Invoke, &operands, self.ty(operands[0]).element())
+            }
+        }
+    }
+
+    fn is_listed_timeout(&self, name: &str) -> bool {
+        self.types.vocabulary.timeout_names().any(|listed| listed == name)
+    }
+
+    fn listed_timeout(&mut self, name: &str, arguments: &[Argument]) -> Id {
+        let operands = self.lower_all(arguments);
+        let is_limit = |it: &Id| matches!(self.ty(*it).head, Head::Library(Family::Duration | Family::Instant | Family::Number(_)));
+        let (limits, others): (Ids, Ids) = operands.iter().copied().partition(is_limit);
+        let wait = if let [only] = others[..] { only } else { self.effect(Effect::Join, name, &others, Ty::default()) };
+        self.timeout(name, wait, limits.first().copied().unwrap_or(NOTHING))
+    }
+}
+
+/// Whether a method belongs to the `Option` or the lock around a value, and not to the value.
+fn is_about_wrapper(meaning: Meaning, name: &str, ty: &Ty) -> bool {
+    match meaning {
+        Meaning::Copy => name == "clone" || ty.is_optional(),
+        Meaning::Does(Effect::Lock | Effect::Share) | Meaning::With => ty.is_locked || name == "upgrade",
+        Meaning::Does(Effect::Take) | Meaning::Pass | Meaning::Assign | Meaning::Replace => ty.is_optional(),
+        Meaning::Combine(_) | Meaning::Is(_) | Meaning::Unwrap | Meaning::Convert => ty.is_optional() || ty.is_lock_result,
+        _ => false,
+    }
+}

@@ -1,0 +1,153 @@
+//! Library calls that run closures, lowered to the branches and loops that they stand for.
+
+use super::builder::Builder;
+use super::calls::Argument;
+use super::graph::{Id, NOTHING, Op};
+use crate::knowledge::{Case, Combinator, Effect, Family, Meaning, Traversal, Ty};
+
+impl Builder<'_, '_> {
+    /// `None` if the call is not of this sort.
+    pub fn with_closures(&mut self, meaning: Meaning, name: &str, arguments: &[Argument]) -> Option<Id> {
+        let (&first, rest) = arguments.split_first()?;
+        let last = rest.last().copied().unwrap_or(first);
+        Some(match meaning {
+            Meaning::Combine(combinator) => {
+                let value = self.lower(first);
+                self.combine(combinator, value, rest)
+            }
+            Meaning::Traverse(traversal) => {
+                let items = self.lower(first);
+                self.traverse(traversal, name, items, last)
+            }
+            Meaning::Then => self.then(name, first, last),
+            Meaning::With if rest.is_empty() => self.apply(first, &[]),
+            Meaning::With => {
+                let value = self.lower(first);
+                let inside = self.effect(Effect::Lock, name, &[value], Ty { is_locked: name != "lock", ..self.ty(value).clone() });
+                self.apply(last, &[inside])
+            }
+            Meaning::InsertWith => {
+                let mut operands = [self.lower(first), self.apply(last, &[])];
+                self.perform(Effect::Insert, name, &mut operands, Ty::default())
+            }
+            Meaning::Defer => self.future(|it| it.apply(first, &[])),
+            Meaning::Serve => self.serve(first, last),
+            Meaning::When => {
+                let test = self.lower(first);
+                let failure = self.split(test);
+                let none = self.aside(failure, |it| it.wrap(Case::None, NOTHING));
+                let value = if name == "then" { self.apply(last, &[]) } else { self.lower(last) };
+                let some = self.wrap(Case::Ok, value);
+                self.rejoin(some, none)
+            }
+            Meaning::Assert(_) | Meaning::Ensure => {
+                let failures = match (meaning, first) {
+                    (Meaning::Assert(Some(operator)), _) => {
+                        let sides = self.lower_all(&arguments[..2]);
+                        let test = self.binary(operator, &sides);
+                        self.split(test).into_iter().collect()
+                    }
+                    (_, Argument::Written(test)) => self.condition(test),
+                    _ => Vec::new(),
+                };
+                self.aside(failures, |it| if meaning == Meaning::Ensure { it.fail() } else { it.panic(name) });
+                NOTHING
+            }
+            _ => return None,
+        })
+    }
+
+    fn combine(&mut self, combinator: Combinator, value: Id, arguments: &[Argument]) -> Id {
+        use Combinator::*;
+        let nothing = Argument::Lowered(NOTHING);
+        let (first, last) = (arguments.first().copied().unwrap_or(nothing), arguments.last().copied().unwrap_or(nothing));
+        if self.ty(value).is_lock_result && matches!(combinator, MapErr | OrElse | Inspect(_)) {
+            return value;
+        }
+        let failure = self.split_on(Case::Ok, value);
+        let other = self.aside(failure, |it| {
+            let error = it.unwrap(Case::Err, value);
+            match combinator {
+                MapErr => {
+                    let error = it.apply(last, &[error]);
+                    it.wrap(Case::Err, error)
+                }
+                OrElse | UnwrapOrElse | MapOrElse | IsAnd(Case::Err) => it.apply(first, &[error]),
+                UnwrapOr | MapOr => {
+                    let default = it.lower(first);
+                    it.named(Op::Pass, "unwrap_or", &[default], it.ty(default).clone())
+                }
+                IsAnd(_) | IsNoneOr => it.flag(combinator == IsNoneOr),
+                Inspect(Case::Err) => (it.apply(last, &[error]), it.wrap(Case::Err, error)).1,
+                Map | AndThen | Filter | Inspect(_) => it.wrap(Case::Err, error),
+            }
+        });
+        let inner = self.unwrap(Case::Ok, value);
+        let own = match combinator {
+            Map => {
+                let mapped = self.apply(last, &[inner]);
+                self.wrap(Case::Ok, mapped)
+            }
+            IsAnd(Case::Err) => self.flag(false),
+            AndThen | MapOr | MapOrElse | IsAnd(_) | IsNoneOr => self.apply(last, &[inner]),
+            UnwrapOr | UnwrapOrElse => inner,
+            MapErr | OrElse | Inspect(Case::Err) => self.wrap(Case::Ok, inner),
+            Inspect(_) => (self.apply(last, &[inner]), self.wrap(Case::Ok, inner)).1,
+            Filter => {
+                let test = self.apply(last, &[inner]);
+                let failure = self.split(test);
+                let (none, some) = (self.aside(failure, |it| it.wrap(Case::None, NOTHING)), self.wrap(Case::Ok, inner));
+                self.rejoin(some, none)
+            }
+        };
+        self.rejoin(own, other)
+    }
+
+    fn traverse(&mut self, traversal: Traversal, name: &str, items: Id, closure: Argument) -> Id {
+        let (ty, mut result) = (self.ty(items).clone(), NOTHING);
+        self.each(None, items, |it, item| result = it.apply(closure, &[item]));
+        let mut operands = [items, result];
+        match traversal {
+            Traversal::ForEach => self.named(Op::Opaque, name, &[result], Ty::default()),
+            Traversal::Map => {
+                let item = if name == "map" { result } else { self.add(Op::Pass, &[result], self.ty(result).clone().unwrapped()) };
+                self.list(Family::Iterator, &[item])
+            }
+            Traversal::Filter => self.named(Op::Pass, name, &operands, ty),
+            Traversal::FindMap => self.named(Op::Merge, name, &[result], self.ty(result).clone()),
+            Traversal::Position => self.perform(Effect::Search, name, &mut operands, Ty::default()),
+            Traversal::Find => {
+                operands[1] = self.perform(Effect::Search, name, &mut operands, Ty::default());
+                self.perform(Effect::Get, name, &mut operands, Ty::default())
+            }
+            Traversal::Test => self.perform(Effect::Contains, name, &mut operands, Ty::default()),
+            Traversal::Retain => self.effect(Effect::Retain, name, &operands, Ty::library(Family::Iterator, [ty.element()])),
+        }
+    }
+
+    fn then(&mut self, name: &str, future: Argument, closure: Argument) -> Id {
+        let future = self.lower(future);
+        self.future(|it| {
+            let output = it.wait(future);
+            let result = match name {
+                "map" | "then" => it.apply(closure, &[output]),
+                "map_ok" => it.combine(Combinator::Map, output, &[closure]),
+                "and_then" => it.combine(Combinator::AndThen, output, &[closure]),
+                "map_err" => it.combine(Combinator::MapErr, output, &[closure]),
+                "unwrap_or_else" => it.combine(Combinator::UnwrapOrElse, output, &[closure]),
+                _ => (it.apply(closure, &[output]), output).1,
+            };
+            if it.ty(result).family().is_some_and(Family::is_future) { it.wait(result) } else { result }
+        })
+    }
+
+    /// The service stands for the future of each call to it.
+    fn serve(&mut self, builder: Argument, service: Argument) -> Id {
+        let builder = self.lower(builder);
+        let call = self.apply(service, &[]);
+        let mut links = std::iter::successors(Some(builder), |it| self.node(*it).operands.first().copied());
+        let Some(layer) = links.find(|it| self.node(*it).op == Op::Effect(Effect::Timeout)) else { return call };
+        self.range = self.node(layer).range;
+        self.timeout("timeout", call, self.node(layer).operands[1])
+    }
+}

@@ -1,0 +1,270 @@
+//! Expressions that give a value and go straight on.
+
+use super::builder::Builder;
+use super::calls::Argument;
+use super::graph::{Id, Ids, Key, Literal, NOTHING, Op};
+use crate::base::Name;
+use crate::hir::{Field, Namespace, Target, TypeDef};
+use crate::knowledge::{Case, Effect, Family, Head, Ty, case_named};
+use crate::syntax::outline::{TypeExpr, TypeKind, Word};
+use crate::syntax::tree::{Kind, NodeId, Operator};
+
+impl<'p> Builder<'p, '_> {
+    pub fn value(&mut self, node: NodeId) -> Id {
+        let outer = std::mem::replace(&mut self.range, self.body.node(node).range);
+        let value = self.expression(node);
+        self.range = outer;
+        value
+    }
+
+    pub fn values(&mut self, nodes: &[NodeId]) -> Ids {
+        nodes.iter().map(|&it| self.value(it)).collect()
+    }
+
+    fn expression(&mut self, node: NodeId) -> Id {
+        let (body, number) = (self.body, || Ty::library(Family::Number(0), []));
+        let children = body.children(node);
+        let arguments = || children.iter().map(|&it| Argument::Written(it)).collect();
+        match &body.node(node).kind {
+            Kind::Absent => NOTHING,
+            Kind::Int(value) => self.add(Op::Literal(Literal::Int(*value)), &[], number()),
+            Kind::Float(value) => self.add(Op::Literal(Literal::Float(*value)), &[], number()),
+            Kind::Bool(value) => self.flag(*value),
+            Kind::Text => self.add(Op::Literal(Literal::Other), &[], Ty::library(Family::Text, [])),
+            Kind::Local(local) => self.locals[local.0 as usize],
+            Kind::Path(path) => self.path(path),
+            Kind::Call(path) => self.call_path(path, arguments(), body.annotation(node)),
+            Kind::Method(name) => self.call_method(name, arguments()),
+            Kind::Macro(name) => self.call_macro(name, arguments()),
+            Kind::Struct(path) => self.struct_literal(path, children),
+            Kind::Closure => self.closure(node, &Ty::default()),
+            Kind::Async => self.future(|it| it.values(children).pop().unwrap_or(NOTHING)),
+            Kind::Unsafe => {
+                self.effect(Effect::Unsafe, "unsafe", &[], Ty::default());
+                self.values(children).pop().unwrap_or(NOTHING)
+            }
+            kind => self.control(node).unwrap_or_else(|| {
+                let operands = self.values(children);
+                self.operation(kind, &operands)
+            }),
+        }
+    }
+
+    fn operation(&mut self, kind: &Kind, operands: &[Id]) -> Id {
+        let first = operands.first().copied().unwrap_or(NOTHING);
+        let ty = Ty { is_lock_result: false, ..self.ty(first).clone() };
+        match (kind, operands) {
+            (Kind::Field(name), _) => self.field(first, name),
+            (Kind::Index, &[_, index]) if matches!(self.node(index).op, Op::Range { .. }) => self.add(Op::Pass, operands, ty),
+            (Kind::Index, _) => self.effect(Effect::Get, "", operands, ty.element()),
+            (Kind::Tuple, []) => NOTHING,
+            (Kind::Tuple, _) => {
+                let ty = Ty::new(Head::Tuple, operands.iter().map(|it| self.ty(*it).clone()));
+                self.add(Op::Make { variant: None, keys: (0..operands.len() as u32).map(Key::Nth).collect() }, operands, ty)
+            }
+            (Kind::List, _) => self.list(Family::Queue, operands),
+            (Kind::Invoke, _) => self.add(Op::Invoke, operands, ty.element()),
+            (Kind::Await, _) => self.wait(first),
+            (Kind::Try, _) => self.question_mark(first),
+            (Kind::Not, _) => self.add(Op::Not, operands, ty),
+            (Kind::Dereference, _) => self.add(Op::Pass, operands, ty),
+            (Kind::Lend, _) => self.add(Op::Lend, operands, ty),
+            (Kind::Assign, &[target, value]) => self.assign(target, value),
+            (Kind::Update(operator), _) => self.add(Op::Update(*operator), operands, ty),
+            (Kind::Binary(operator), _) => self.binary(*operator, operands),
+            (Kind::Range { inclusive }, _) => self.add(Op::Range { inclusive: *inclusive }, operands, Ty::library(Family::Iterator, [ty])),
+            (Kind::Return, _) => self.leave(first),
+            _ => self.add(Op::Opaque, operands, Ty::default()),
+        }
+    }
+
+    pub fn binary(&mut self, operator: Operator, operands: &[Id]) -> Id {
+        let are = |family| operands.iter().filter(|it| self.ty(**it).is(family)).count();
+        let ty = match operands {
+            _ if operator.is_equality() || operator.is_ordering() => Ty::library(Family::Bool, []),
+            _ if are(Family::Instant) == 2 => return self.effect(Effect::Elapsed, "", operands, Ty::library(Family::Duration, [])),
+            _ if are(Family::Instant) == 0 && are(Family::Duration) > 0 => Ty::library(Family::Duration, []),
+            _ => operands.iter().fold(Ty::default(), |ty, it| ty.or(self.ty(*it))),
+        };
+        self.add(Op::Binary(operator), operands, ty)
+    }
+
+    pub fn assign(&mut self, target: Id, value: Id) -> Id {
+        let ty = self.ty(value).clone();
+        self.hint(target, |_| ty.clone());
+        self.add(Op::Assign, &[target, value], ty)
+    }
+
+    pub fn list(&mut self, family: Family, items: &[Id]) -> Id {
+        let ty = Ty::library(family, items.first().map(|it| self.ty(*it).clone()));
+        self.add(Op::Make { variant: None, keys: items.iter().map(|_| Key::Element).collect() }, items, ty)
+    }
+
+    pub fn wait(&mut self, future: Id) -> Id {
+        let node = self.node(future);
+        // No reply is waited for in taking a lock, or in a map that has one inside.
+        let is_pause = matches!(node.op, Op::Effect(Effect::Insert | Effect::Remove | Effect::Entry | Effect::Get));
+        match node.ty.is_lock_result || is_pause {
+            true => self.named(Op::Pass, "await", &[future], Ty { is_lock_result: false, ..node.ty.clone() }),
+            false => self.add(Op::Await, &[future], self.output_of(&node.ty)),
+        }
+    }
+
+    pub fn output_of(&self, future: &Ty) -> Ty {
+        let poll = future.declared().and_then(|id| self.types.program.type_def(id).methods("poll").next());
+        match (future.family(), poll) {
+            (Some(Family::Future), _) => future.element(),
+            (Some(Family::OneshotReceiver | Family::Task), _) => future.element().wrapped(),
+            (_, Some(poll)) => self.types.signature(poll).output.clone().unwrapped(),
+            _ => future.clone(),
+        }
+    }
+
+    pub fn closure(&mut self, node: NodeId, expected: &Ty) -> Id {
+        let (outer, inputs) = (std::mem::replace(&mut self.range, self.body.node(node).range), expected.argument(0));
+        let entry = self.routine(false, |it| it.parameters_and_body(node, inputs.arguments()));
+        let result = self.nodes.last().map(|exit| exit.ty.clone()).unwrap_or_default();
+        let family = if expected.is(Family::Callback) { Family::Callback } else { Family::Handler };
+        let closure = self.add(Op::Routine(entry), &[], Ty::library(family, [inputs, result]));
+        self.range = outer;
+        closure
+    }
+
+    pub fn field(&mut self, mut base: Id, name: &str) -> Id {
+        let mut seen = Vec::new();
+        while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
+            seen.push(owner);
+            match self.types.program.type_def(owner).field(0, name) {
+                Some(field) => return self.project(base, field),
+                None => base = self.dereference(base).unwrap_or(base),
+            }
+        }
+        match (name.parse(), self.only_field(name).filter(|_| self.ty(base).is_open())) {
+            (Ok(index), _) => self.nth(base, index),
+            (_, Some(field)) => self.project(base, field),
+            _ => self.named(Op::Field(Key::Named(Word::plain(name))), name, &[base], Ty::default()),
+        }
+    }
+
+    /// The one field of this name that the function can see.
+    fn only_field(&self, name: &str) -> Option<Field<'p>> {
+        let (program, user) = (self.types.program, self.function);
+        let is_visible = |it: &Field| program.can_see(user.package(), it.package()) && it.owner().role() <= user.role() && it.is_visible_to(user);
+        let mut all = program.fields_named(name).filter(|it| it.owner().kind() == TypeKind::Struct).filter(is_visible);
+        all.next().filter(|_| all.next().is_none())
+    }
+
+    pub fn project(&mut self, base: Id, field: Field<'p>) -> Id {
+        self.named(Op::Field(Key::Field(field.id)), field.name(), &[base], self.types.field_of(self.ty(base), field))
+    }
+
+    pub fn nth(&mut self, base: Id, index: u32) -> Id {
+        let node = self.node(base);
+        match node.operands.get(index as usize) {
+            Some(&part) if matches!(node.op, Op::Make { variant: None, .. }) => part,
+            _ if node.ty.head == Head::Tuple => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.argument(index as usize)),
+            _ => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.element()),
+        }
+    }
+
+    /// The step that a `Deref` of this program takes.
+    pub fn dereference(&mut self, value: Id) -> Option<Id> {
+        let (ty, types) = (self.ty(value), self.types);
+        let owner = types.program.type_def(ty.declared()?);
+        let target = types.target_of(owner, ty)?;
+        Some(match owner.fields().find(|it| types.field_of(ty, *it).head == target.head) {
+            Some(field) => self.project(value, field),
+            None => self.add(Op::Pass, &[value], target),
+        })
+    }
+
+    /// The type that a path starts with, if it is an associated item's.
+    pub fn owner_in(&self, path: &[Name]) -> Ty {
+        match path {
+            [owner @ .., _] if owner.last().is_some_and(|it| it.starts_with(char::is_uppercase)) => self.type_named(owner),
+            _ => Ty::default(),
+        }
+    }
+
+    fn type_named(&self, path: &[Name]) -> Ty {
+        self.types.written_in(self.function, &TypeExpr::Named(path.iter().cloned().collect(), Vec::new()))
+    }
+
+    pub fn resolve(&self, path: &[Name]) -> Option<Target> {
+        self.types.program.resolve(self.function.body_scope(), path, Namespace::Values).filter(|it| it.1.is_empty()).map(|it| it.0)
+    }
+
+    pub fn variant(&self, path: &[Name]) -> Option<(TypeDef<'p>, usize)> {
+        let (program, name) = (self.types.program, path.last().filter(|it| it.starts_with(char::is_uppercase))?);
+        match self.resolve(path) {
+            Some(Target::Variant(ty, index)) => return Some((program.type_def(ty), index)),
+            None if matches!(name.as_str(), "Some" | "None" | "Ok" | "Err") && path.len() == 1 => return None,
+            Some(_) => return None,
+            None => {}
+        }
+        let in_enum = self.owner_in(path).declared().map(|it| program.type_def(it)).and_then(|it| Some((it, it.variant_named(name)?)));
+        let as_struct = || Some((program.type_def(self.type_named(path).declared()?), 0));
+        in_enum.or_else(|| as_struct().filter(|(it, _)| it.kind() == TypeKind::Struct))
+    }
+
+    pub fn path(&mut self, path: &[Name]) -> Id {
+        let name = path.last().map_or("", Name::as_str);
+        if let Some((ty, variant)) = self.variant(path) {
+            return self.make(ty, variant, &[], &[]);
+        }
+        match self.functions_at(path).first() {
+            Some(&item) => {
+                let ty = if item.is_constant() { self.types.signature(item).output.clone() } else { Ty::default() };
+                self.named(Op::Item(item.id), name, &[], ty)
+            }
+            None if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => self.foreign_variant(name, &[]),
+            None => self.named(Op::Opaque, name, &[], self.owner_in(path)),
+        }
+    }
+
+    pub fn foreign_variant(&mut self, name: &str, parts: &[Id]) -> Id {
+        let id = match (case_named(name), parts) {
+            (case @ Case::Foreign(_), []) => self.add(Op::Wrap(case), &[NOTHING], Ty::default()),
+            (Case::Foreign(_), _) if parts.len() > 1 => self.operation(&Kind::Tuple, parts),
+            (case @ Case::Foreign(_), _) => self.add(Op::Wrap(case), parts, Ty::default()),
+            (case, _) => self.wrap(case, parts.first().copied().unwrap_or(NOTHING)),
+        };
+        self.nodes[id as usize].name = name.into();
+        id
+    }
+
+    pub fn make(&mut self, owner: TypeDef<'p>, variant: usize, keys: &[Key], parts: &[Id]) -> Id {
+        let (program, mut bound) = (self.types.program, Vec::new());
+        for (key, part) in keys.iter().zip(parts).filter(|_| !owner.decl().generics.is_empty()) {
+            if let Key::Field(field) = key {
+                self.types.field(program.field(*field)).bind(self.ty(*part), &mut bound);
+            }
+        }
+        let argument = |name: &Name| bound.iter().find(|(own, _)| own == name).map(|(_, ty)| ty.clone()).unwrap_or_default();
+        let ty = Ty::new(Head::Declared(owner.id), owner.decl().generics.iter().map(|it| argument(&it.name)));
+        let name = owner.decl().variants.get(variant).map_or("", |it| &it.name);
+        self.named(Op::Make { variant: Some((owner.id, variant as u32)), keys: keys.into() }, name, parts, ty)
+    }
+
+    fn struct_literal(&mut self, path: &[Name], members: &[NodeId]) -> Id {
+        let (variant, body, range) = (self.variant(path), self.body, self.range);
+        let (mut keys, mut parts) = (Vec::new(), Vec::new());
+        for &member in members {
+            let (Kind::Member(name), &[written]) = (&body.node(member).kind, body.children(member)) else {
+                keys.push(Key::Rest);
+                parts.push(self.value(member));
+                continue;
+            };
+            let (field, value) = (variant.and_then(|(ty, index)| ty.field(index, name)), self.value(written));
+            if let Some(ty) = field.map(|it| self.types.field(it).clone()).filter(|it| !it.is_generic()) { self.hint(value, |_| ty); }
+            self.range = body.node(member).range;
+            keys.push(field.map_or(Key::Named(Word::plain(name)), |it| Key::Field(it.id)));
+            parts.push(self.named(Op::Member, name, &[value], self.ty(value).clone()));
+        }
+        self.range = range;
+        match variant {
+            Some((ty, index)) => self.make(ty, index, &keys, &parts),
+            None => self.named(Op::Make { variant: None, keys: keys.into() }, &path.join("::"), &parts, Ty::default()),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Names as evidence, for what structure leaves open. Each word also stands for its plural.
+
+/// The words of an identifier or a sentence, in their own case.
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).flat_map(|mut rest| {
+        std::iter::from_fn(move || {
+            let mut pairs = rest.char_indices().zip(rest.chars().skip(1));
+            let hump = pairs.find(|((_, letter), next)| letter.is_lowercase() && next.is_uppercase());
+            let word;
+            (word, rest) = rest.split_at(hump.map_or(rest.len(), |((at, letter), _)| at + letter.len_utf8()));
+            Some(word).filter(|word| !word.is_empty())
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct Concept(pub &'static str);
+
+impl Concept {
+    pub fn has(self, word: &str) -> bool {
+        let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
+        let mut own = self.0.as_bytes().split(|&byte| byte == b' ');
+        own.any(|own| own.eq_ignore_ascii_case(word.as_bytes()) || own.eq_ignore_ascii_case(singular.as_bytes()))
+    }
+
+    pub fn is_in(self, name: &str) -> bool {
+        split(name).any(|word| self.has(word))
+    }
+
+    pub fn ends(self, name: &str) -> bool {
+        split(name).last().is_some_and(|word| self.has(word))
+    }
+}
+
+/// What tells one request from another.
+pub const IDENTITY: Concept = Concept("id seq sequence serial tag token nonce xid ticket");
+/// What tells one sort of message from another.
+pub const KIND: Concept = Concept("kind type opcode command method");
+/// A type out of sight that completes a wait.
+pub const RESOLVER: Concept = Concept("waiter resolver responder promise completer");
+pub const FAILURE: Concept = Concept("error err fail failed failure reject rejected");
+pub const SHUTDOWN: Concept = Concept("shutdown stop cancel abort kill exit quit terminate close closed disconnect");
+/// A wait that a person ends.
+pub const PERSON: Concept = Concept("approval permission confirmation user");
+pub const TIME_LIMIT: Concept = Concept("timeout deadline");
+pub const DELAY: Concept = Concept("delay latency sleep");
+/// A limit that is meant to start again.
+pub const REPEATED: Concept = Concept("idle stall inactivity quiet per attempt each poll interval debounce backoff retry");
+pub const HEARTBEAT: Concept = Concept("ping heartbeat keepalive");
+pub const EXCLUSION: Concept = Concept("mutex lock once cell");
+pub const TEST_SUPPORT: Concept = Concept("testing mock fake");
+pub const FLOOR: Concept = Concept("min minimum");
+pub const KEY_DERIVATION: Concept = Concept("argon argon2 kdf cost");
+pub const RUNNING: Concept = Concept("flight inflight running active");
+/// Around something called `limit`, it shows a count of results.
+pub const QUERY: Concept = Concept("list get query search find fetch page offset cursor");
+
+/// Whether a number of this name bounds work that runs at once.
+pub fn speaks_of_concurrency(name: &str) -> bool {
+    const BOUND: Concept = Concept("max limit num n count size default");
+    const OTHER: Concept = Concept("min thread retry id index timeout current active queue buffer argon2 scrypt");
+    let has = |words| Concept(words).is_in(name);
+    let is_quantity = || BOUND.is_in(name) || name.ends_with(['s', 'S']);
+    let speaks = has("concurrency parallelism inflight flight")
+        || (has("concurrent parallel simultaneous") && (is_quantity() || split(name).count() == 1))
+        || (has("worker") && is_quantity())
+        || (has("pool") && has("size"))
+        || (has("max") && Concept("connection job outstanding").ends(name));
+    speaks && !OTHER.is_in(name)
+}
+
+/// The seconds in one unit of a number that is named like `timeout_ms`.
+pub fn unit_of(name: &str) -> Option<f64> {
+    let units = [(Concept("ms milli"), 1e-3), (Concept("sec second"), 1.0)];
+    units.into_iter().find(|(unit, _)| unit.ends(name)).map(|(_, seconds)| seconds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_every_naming_style() {
+        let words = |text| split(text).collect::<Vec<_>>();
+        assert_eq!(words("MAX_IN_FLIGHT"), ["MAX", "IN", "FLIGHT"]);
+        assert_eq!(words("PendingReply"), ["Pending", "Reply"]);
+        assert_eq!(words("één_größeÜber"), ["één", "größe", "Über"]);
+    }
+}

@@ -1,0 +1,157 @@
+//! A type, with what only wraps it left out: `Arc<Mutex<Option<T>>>` is a `T` that is shared, locked and optional.
+
+use std::sync::Arc;
+
+use super::Family;
+use crate::base::Name;
+use crate::hir::TypeId;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Head {
+    #[default]
+    Unknown,
+    Declared(TypeId),
+    Library(Family),
+    Foreign(Name),
+    Tuple,
+    /// Its one argument, if any, is its bound.
+    Parameter(Name),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ty {
+    pub head: Head,
+    pub arguments: Option<Arc<[Ty]>>,
+    /// How many `Option`s and `Result`s are around it.
+    pub layers: u8,
+    pub is_shared: bool,
+    pub is_locked: bool,
+    /// It may be in one more `Result`, which is taken to be `Ok`: no verdict should turn on a poisoned lock.
+    pub is_lock_result: bool,
+}
+
+impl Ty {
+    pub fn new(head: Head, arguments: impl IntoIterator<Item = Ty>) -> Ty {
+        let mut arguments = arguments.into_iter().peekable();
+        Ty { head, arguments: arguments.peek().is_some().then(|| arguments.collect()), ..Ty::default() }
+    }
+
+    pub fn library(family: Family, arguments: impl IntoIterator<Item = Ty>) -> Ty {
+        Ty::new(Head::Library(family), arguments)
+    }
+
+    pub fn future(self) -> Ty {
+        Ty::library(Family::Future, [self])
+    }
+
+    pub fn wrapped(self) -> Ty {
+        Ty { layers: self.layers.saturating_add(1), is_lock_result: false, ..self }
+    }
+
+    pub fn unwrapped(self) -> Ty {
+        Ty { layers: self.layers.saturating_sub(u8::from(!self.is_lock_result)), is_lock_result: false, ..self }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        self.layers > 0
+    }
+
+    /// Itself, or the bound of a type parameter.
+    fn bound(&self) -> &Ty {
+        match (&self.head, self.arguments.as_deref()) {
+            (Head::Parameter(_), Some([bound])) => bound,
+            _ => self,
+        }
+    }
+
+    pub fn family(&self) -> Option<Family> {
+        if let Head::Library(family) = self.bound().head { Some(family) } else { None }
+    }
+
+    pub fn is(&self, family: Family) -> bool {
+        self.family() == Some(family)
+    }
+
+    pub fn declared(&self) -> Option<TypeId> {
+        if let Head::Declared(id) = self.bound().head { Some(id) } else { None }
+    }
+
+    pub fn arguments(&self) -> &[Ty] {
+        self.bound().arguments.as_deref().unwrap_or_default()
+    }
+
+    pub fn argument(&self, index: usize) -> Ty {
+        self.arguments().get(index).cloned().unwrap_or_default()
+    }
+
+    /// What a container holds, a channel carries or a future gives.
+    pub fn element(&self) -> Ty {
+        match self.family() {
+            Some(Family::Map) => self.argument(1),
+            Some(Family::Slab | Family::Entry | Family::Callback | Family::Handler) => {
+                self.arguments().last().cloned().unwrap_or_default()
+            }
+            Some(_) => self.argument(0),
+            None => Ty::default(),
+        }
+    }
+
+    pub fn is_unit(&self) -> bool {
+        self.head == Head::Tuple && self.arguments.is_none()
+    }
+
+    /// Nothing says what it is.
+    pub fn is_open(&self) -> bool {
+        matches!(self.bound().head, Head::Unknown | Head::Parameter(_))
+    }
+
+    /// Whether it is a type parameter, or a container of one.
+    pub fn is_generic(&self) -> bool {
+        let has_parts = self.head == Head::Tuple || self.family().is_some_and(Family::is_container);
+        matches!(self.head, Head::Parameter(_)) || (has_parts && self.arguments().iter().any(Ty::is_generic))
+    }
+
+    pub fn is_like(&self, other: &Ty) -> bool {
+        let (own, others) = (self.arguments(), other.arguments());
+        self.head == other.head && own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_like(b))
+    }
+
+    /// Itself, with what `other` knows better.
+    pub fn or(self, other: &Ty) -> Ty {
+        match (&self.head, self.arguments()) {
+            (Head::Unknown, _) => Ty { layers: self.layers.max(other.layers), ..other.clone() },
+            (_, own) if self.head == other.head && own.iter().all(Ty::is_open) && !other.arguments().is_empty() => {
+                Ty { arguments: other.arguments.clone(), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Learns what its type parameters stand for where `actual` takes its place.
+    pub fn bind(&self, actual: &Ty, bound: &mut Vec<(Name, Ty)>) {
+        if let Head::Parameter(name) = &self.head
+            && actual.head != Head::Unknown
+        {
+            bound.push((name.clone(), Ty { layers: actual.layers.saturating_sub(self.layers), ..actual.clone() }));
+        }
+        if self.bound().head == actual.bound().head {
+            self.arguments().iter().zip(actual.arguments()).for_each(|(own, actual)| own.bind(actual, bound));
+        }
+    }
+
+    pub fn substitute(&self, bound: &[(Name, Ty)]) -> Ty {
+        let found = bound.iter().find(|(name, _)| matches!(&self.head, Head::Parameter(own) if own == name));
+        match (found, &self.arguments) {
+            (Some((_, ty)), _) if ty.head != Head::Unknown => Ty {
+                layers: ty.layers.saturating_add(self.layers),
+                is_shared: ty.is_shared || self.is_shared,
+                is_locked: ty.is_locked || self.is_locked,
+                ..ty.clone()
+            },
+            (_, Some(own)) if !bound.is_empty() => {
+                Ty { arguments: Some(own.iter().map(|it| it.substitute(bound)).collect()), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! What makes a step happen, and whether that comes from a peer.
+
+use super::Model;
+use crate::analysis::{Fate, Point, Reach};
+use crate::ir::Op;
+use crate::knowledge::{Case, Effect, Family};
+use crate::syntax::outline::TypeKind;
+
+/// Something that a value is made from, and that arrives at run time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Input<'p> {
+    Read(Point<'p>),
+    /// A parameter that nothing in sight passes.
+    Handed(Point<'p>),
+    /// The result of a task of this process.
+    Task,
+}
+
+impl<'p> Input<'p> {
+    pub fn point(self) -> Option<Point<'p>> {
+        if let Input::Read(point) | Input::Handed(point) = self { Some(point) } else { None }
+    }
+}
+
+pub fn is_request(step: Point) -> bool {
+    step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot) && !step.last_operand().is_nothing()
+}
+
+impl<'p> Point<'p> {
+    /// The values that decide whether its function gets here, nearest first. Of a race, that is the future that won.
+    pub(super) fn causes(self) -> impl Iterator<Item = Point<'p>> {
+        self.guards().map(|(test, _)| match (test.op(), test.operand(0).is(Effect::Race)) {
+            (Op::Is(Case::Nth(index)), true) => test.operand(0).operand(*index as usize),
+            _ => test,
+        })
+    }
+
+    /// Its inputs, short of the points for which `is_own` holds.
+    pub(super) fn inputs(self, is_own: impl Fn(Point<'p>) -> bool) -> Vec<Input<'p>> {
+        let mut found = Vec::new();
+        let ends = self.ingredients(Reach::Callers, |it| {
+            match it.effect() {
+                _ if is_own(it) || (it.is_receiver() && it.caller().is_none()) => {}
+                Some(Effect::Read(_)) if it.operand(0).ty().family().is_some_and(Family::is_future) => found.push(Input::Task),
+                Some(Effect::Read(_)) => found.push(Input::Read(it)),
+                Some(Effect::Spawn | Effect::Join) => found.push(Input::Task),
+                Some(Effect::Race | Effect::Sleep | Effect::Tick | Effect::Channel(_)) => {}
+                _ => return true,
+            }
+            false
+        });
+        let is_handed = |it: &Point<'p>| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver() && !is_own(*it);
+        found.extend(ends.into_iter().filter(is_handed).map(Input::Handed));
+        found
+    }
+
+    /// The inputs of the tests that lead to it. The nearest function on its task that has any counts.
+    pub(super) fn triggers(self, is_own: impl Fn(Point<'p>) -> bool + Copy) -> Vec<Input<'p>> {
+        let mut found = Vec::new();
+        self.climb(|step| {
+            let own = step.causes().map(|it| it.inputs(is_own)).find(|it| !it.is_empty()).unwrap_or_default();
+            found.extend(&own);
+            own.is_empty()
+        });
+        found
+    }
+
+    /// The variants that a message must be for this step to run, each as the test of it.
+    pub(super) fn variant_guards(self) -> Vec<Point<'p>> {
+        let mut found = Vec::new();
+        self.climb(|step| {
+            let is_variant = |(test, holds): &(Point, bool)| *holds && matches!(test.op(), Op::Is(Case::Variant(..)));
+            found.extend(step.guards().filter(is_variant).map(|(test, _)| test));
+            !step.causes().any(|it| it.is_read())
+        });
+        found
+    }
+
+    /// For a test of a variant, where that variant is built.
+    pub(super) fn makers(self) -> Vec<Point<'p>> {
+        let Op::Is(Case::Variant(ty, index)) = *self.op() else { return Vec::new() };
+        let uses = self.analysis().uses_of_variant(self.analysis().program.type_def(ty), index as usize);
+        uses.iter().copied().filter(|it| matches!(it.op(), Op::Make { .. })).collect()
+    }
+
+    pub(super) fn is_in_spawned_task(self) -> bool {
+        self.climb(|_| true).into_iter().flat_map(Point::starters).any(|it| it.fate() == Fate::Spawned)
+    }
+}
+
+impl<'p> Model<'p> {
+    /// Whether an input that `step` acts on comes from outside this process, as far as can be seen.
+    pub(super) fn is_from_peer(&'p self, input: Input<'p>, step: Point<'p>) -> bool {
+        match input {
+            Input::Task => false,
+            Input::Handed(_) => true,
+            Input::Read(read) if !read.operand(0).ty().is(Family::Receiver) => true,
+            Input::Read(read) => {
+                let senders = self.senders(read, step);
+                senders.is_empty() || senders.into_iter().any(|it| self.passes_on_from_peer(it))
+            }
+        }
+    }
+
+    /// What feeds a read of a channel with the messages that lead to `step`.
+    pub(super) fn senders(&'p self, read: Point<'p>, step: Point<'p>) -> Vec<Point<'p>> {
+        let message = read.operand(0).ty().element().declared();
+        let is_enum = message.is_some_and(|it| self.analysis.program.type_def(it).kind() == TypeKind::Enum);
+        let guards = if is_enum { step.variant_guards() } else { Vec::new() };
+        match guards.into_iter().find(|it| matches!(it.op(), Op::Is(Case::Variant(ty, _)) if Some(*ty) == message)) {
+            Some(test) => test.makers(),
+            None => read.sends().to_vec(),
+        }
+    }
+
+    fn passes_on_from_peer(&'p self, sender: Point<'p>) -> bool {
+        self.from_peer.get_or_cut(sender, false, || {
+            let message = if sender.is(Effect::Send) { sender.last_operand() } else { sender };
+            let inputs = message.inputs(|_| false).into_iter().chain(sender.triggers(|_| false));
+            // What a user passes to a handle is a command. A peer's events are read, or come to a callback.
+            let is_event = |it: &Input| !matches!(it, Input::Handed(given) if given.routine().is_none() && given.is_exposed() && given.function().trait_name().is_none());
+            inputs.filter(is_event).any(|it| self.is_from_peer(it, sender))
+        })
+    }
+
+    /// The steps of a routine that write, and that lie on one way with `step`.
+    pub(super) fn writes_around(&'p self, step: Point<'p>) -> impl Iterator<Item = Point<'p>> {
+        let turn = step.loops().next();
+        let steps = turn.unwrap_or(step.entry()).steps_until(step.exit().id).take_while(move |it| turn.is_none_or(|head| head.encloses(*it)));
+        steps.filter(move |it| *it != step && it.shares_way_with(step) && self.writes.holds(*it))
+    }
+}
+
+impl<'p> Point<'p> {
+    /// Whether one turn of their routine can run both.
+    pub(super) fn shares_way_with(self, other: Point<'p>) -> bool {
+        let (first, last) = if self.id < other.id { (self, other) } else { (other, self) };
+        let (mut pending, mut seen) = (vec![last], rustc_hash::FxHashSet::default());
+        while let Some(point) = pending.pop() {
+            if first.dominates(point) {
+                return true;
+            }
+            // What dominates a point is on every way to it, so the search may jump there.
+            let jump = Some(point.node().dominator).filter(|it| *it >= first.id);
+            let before = if jump.is_some() { jump.as_slice() } else { &point.node().before[..] };
+            pending.extend(before.iter().filter(|it| **it >= first.id && seen.insert(**it)).map(|it| point.to(*it)));
+        }
+        false
+    }
+}

@@ -1,0 +1,217 @@
+//! A write, and the read of its reply from a source that every request shares.
+
+use rustc_hash::FxHashSet;
+
+use super::Model;
+use super::timers::Timer;
+use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Walk};
+use crate::hir::FnId;
+use crate::ir::Op;
+use crate::knowledge::{Case, Effect, Family, Reading};
+use crate::syntax::outline::Passing;
+
+#[derive(Clone, Copy)]
+pub struct Exchange<'p> {
+    pub write: Point<'p>,
+    pub read: Point<'p>,
+    /// The step that leads to the read, in the function that also writes.
+    pub step: Point<'p>,
+    pub source: Place<'p>,
+}
+
+/// An exchange that is given up while its reply may still come.
+pub struct Abandoned<'p> {
+    pub exchange: Exchange<'p>,
+    pub site: Point<'p>,
+    /// The socket option, if that is what limits the read.
+    pub option: Option<Point<'p>>,
+    pub way: Vec<Point<'p>>,
+}
+
+pub fn is_reset(step: Point) -> bool {
+    let is_state = || !matches!(step.operand(0).op(), Op::Local { .. }) || step.operand(0).ty().family().is_some_and(Family::is_source);
+    match step.op() {
+        Op::Assign | Op::Update(_) => is_state(),
+        Op::Effect(effect) => matches!(effect, Effect::Close | Effect::Connect | Effect::Abort | Effect::Take | Effect::Remove | Effect::Clear),
+        _ => false,
+    }
+}
+
+impl<'p> Exchange<'p> {
+    /// Whether something of the reply is compared with something that varies, or is looked up.
+    pub(super) fn compares_reply(&self) -> bool {
+        let is_reply = |value: Point<'p>| value.made_from(Reach::Frames, |it| it.site() == self.read.site()).is_some();
+        let is_variable = |value: Point<'p>| value.ingredients(Reach::Frames, |_| true).iter().any(|it| matches!(it.op(), Op::Parameter(_) | Op::Effect(Effect::Fresh))) || value.fresh_source().is_some();
+        let decides = |step: Point<'p>| match step.op() {
+            Op::Binary(operator) if operator.is_equality() || operator.is_ordering() => {
+                let (a, b) = (step.operand(0), step.operand(1));
+                let is_size = |it: Point| it.core().is(Effect::Length);
+                !is_size(a) && !is_size(b) && [(a, b), (b, a)].into_iter().any(|(reply, own)| is_reply(reply) && !is_reply(own) && is_variable(own))
+            }
+            Op::Effect(Effect::Remove | Effect::Get) => step.operand(0).ty().is(Family::Map) && is_reply(step.last_operand()),
+            _ => false,
+        };
+        let helpers = |step: Point<'p>| if step.operands().any(is_reply) { step.runs() } else { Vec::new() };
+        let mut routines = self.read.stack().chain([self.step]).flat_map(Point::all);
+        routines.any(|step| decides(step) || (matches!(step.op(), Op::Call(_)) && step.operands().len() > 1 && helpers(step).into_iter().flat_map(Point::steps).any(decides)))
+    }
+}
+
+impl<'p> Model<'p> {
+    /// The exchange that a read ends, if a request to the same peer comes before it.
+    pub(super) fn exchange_of(&'p self, read: Point<'p>) -> Option<Exchange<'p>> {
+        let stream = read.operand(0);
+        let source = *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
+        let is_same_peer = |write: &Point<'p>| write.operand(0).places(Reach::Frames).iter().any(|it| are_partners(*it, source));
+        let mut found = None;
+        read.climb(|step| {
+            let turn = step.loops().last();
+            let earlier = step.steps().take_while(|it| it.id < step.id).filter(|it| it.dominates(step) || it.shares_way_with(step) && it.node().turn == step.node().turn);
+            let write = self.writes.all(earlier).into_iter().rfind(is_same_peer);
+            // A server's loop reads first, and writes only what it has read about.
+            let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().made_from(Reach::Frames, |it| it.site() == read.site()).is_some();
+            found = found.or(write.filter(|it| !is_answer(it)).map(|write| Exchange { write, read, step, source }));
+            found.is_none() && (step.caller().is_some() || step.routine().is_some() || step == read.anchor())
+        });
+        found
+    }
+
+    /// The exchanges that a timeout gives up, after which their source is used again.
+    pub fn late_replies(&'p self) -> Vec<Abandoned<'p>> {
+        let timed = self.timers().iter().filter_map(|timer| {
+            let exchange = self.exchange_in(timer.subject)?;
+            let way = self.way_to_reuse(&exchange, timer.at, |visit| timer.after_firing(visit))?;
+            Some(Abandoned { exchange, site: timer.site(), option: None, way })
+        });
+        let limited = self.socket_limits().into_iter().flat_map(|(option, uses)| {
+            let reads = uses.into_iter().filter(|it| it.is_read()).flat_map(|it| self.in_each_caller(it));
+            let abandoned = reads.filter_map(|read| {
+                let exchange = self.exchange_of(read)?;
+                let way = self.way_to_reuse(&exchange, read, |visit| read.walk(&[Case::Err], visit))?;
+                Some(Abandoned { exchange, site: exchange.step, option: Some(option), way })
+            });
+            abandoned.collect::<Vec<_>>()
+        });
+        timed.chain(limited).collect()
+    }
+
+    /// A read as each function that calls its own sees it, unless its own also writes.
+    fn in_each_caller(&'p self, read: Point<'p>) -> Vec<Point<'p>> {
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![read], FxHashSet::default());
+        while let Some(read) = pending.pop() {
+            let top = read.anchor();
+            if top.steps().any(|it| it.id < top.id && self.writes.holds(it)) {
+                found.push(read);
+            } else if seen.insert(top.site()) {
+                pending.extend(top.parents().into_iter().filter_map(|caller| read.called_from(caller)));
+            }
+        }
+        found
+    }
+
+    pub(super) fn exchange_in(&'p self, future: Point<'p>) -> Option<Exchange<'p>> {
+        let reads = self.reads.all(future.work().into_iter());
+        reads.into_iter().filter(|it| !is_made_for_one_reply(it.operand(0))).find_map(|it| self.exchange_of(it))
+    }
+
+    /// The way from giving up to the next use of the source, if nothing on it or before the write sets things right.
+    pub(super) fn way_to_reuse(&'p self, exchange: &Exchange<'p>, start: Point<'p>, walk: impl FnOnce(&mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p>) -> Option<Vec<Point<'p>>> {
+        if exchange.compares_reply() || self.drains_first(exchange) {
+            return None;
+        }
+        let owners = owners_of(exchange.read.operand(0));
+        let is_again = |step: Point<'p>| exchange.write.stack().any(|it| it.site() == step.site());
+        let is_own_read = |step: Point<'p>| exchange.read.stack().any(|it| it.site() == step.site());
+        let way = walk(&mut |event| match event {
+            Event::Step(step) if is_again(step) && !is_remade(exchange.read.operand(0), step) => Next::Found,
+            Event::Step(step) if step == start || is_again(step) || is_own_read(step) || *step.op() == Op::Panic || self.resets.holds(step) => Next::Stop,
+            Event::Step(step) if *step.op() == Op::Exit && step.routine().is_none() && owners.contains(&step.function().id) => Next::Stop,
+            Event::Step(_) => Next::Go,
+            Event::End(exit) if exit.routine().is_none() && exit.function().name() != "main" => Next::Found,
+            Event::End(_) => Next::Stop,
+        });
+        if let Walk::Found(steps) = way { Some(steps) } else { None }
+    }
+
+    /// Whether what is left of earlier replies is read, or dealt with, before the request is written.
+    fn drains_first(&'p self, exchange: &Exchange<'p>) -> bool {
+        let any_read = crate::analysis::Summary::new(|it: Point| it.is_read());
+        let earlier = || exchange.write.stack().flat_map(|step| step.steps().take_while(move |it| it.id < step.id));
+        let is_drain = |read: &Point<'p>| read.stack().any(|it| it.loops().any(|head| !head.encloses(exchange.step))) || read.is(Effect::Read(Reading::Ready));
+        let is_flush = |it: Point<'p>| matches!(it.op(), Op::Foreign { is_method: true }) && it.name().contains("clear") && it.operand(0).places(Reach::Frames).contains(&exchange.source);
+        earlier().any(is_flush) || any_read.all(earlier()).iter().filter(|it| is_drain(it)).any(|it| it.operand(0).places(Reach::Frames).contains(&exchange.source))
+    }
+
+    /// Each limit on a socket's reads, with all that is done with that socket.
+    pub(super) fn socket_limits(&'p self) -> Vec<(Point<'p>, Vec<Point<'p>>)> {
+        let options = self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::ReadLimit), Effect::ReadLimit);
+        let is_set = |it: &Point<'p>| !it.last_operand().origins(Reach::Frames).is_empty();
+        let uses = |option: Point<'p>| {
+            let values = option.operand(0).places(Reach::Callers).into_iter().flat_map(|it| self.analysis.values_of(it));
+            Flow::of(values.map(|it| (it, Path::new())), Following::Value).acting().collect()
+        };
+        options.into_iter().filter(is_set).map(|it| (it, uses(it))).collect()
+    }
+
+    /// The exchanges that another branch of a race can cut off, after which their source is used again.
+    pub fn cancelled_exchanges(&'p self) -> Vec<Abandoned<'p>> {
+        let abandoned = |race: Point<'p>| {
+            let branches = race.branches();
+            branches.iter().filter(|(_, it)| race.loops().next().is_none_or(|head| head.encloses(it.core()))).find_map(|(own, future)| {
+                let exchange = self.exchange_in(*future).filter(|it| it.write.stack().any(|it| future.work().iter().any(|work| *work == it || work.runs().contains(&it.entry()))))?;
+                let mut rivals = branches.iter().filter(|(index, it)| index != own && self.sleep_in(*it).is_none() && !is_shutdown(*it));
+                let way = rivals.find_map(|(index, _)| self.way_to_reuse(&exchange, race, |visit| race.walk(&[Case::Nth(*index)], visit)))?;
+                Some(Abandoned { exchange, site: race, option: None, way })
+            })
+        };
+        self.all_races().into_iter().filter_map(abandoned).collect()
+    }
+}
+
+pub(super) fn is_shutdown(future: Point) -> bool {
+    future.made_from(Reach::Frames, |it| crate::knowledge::names::SHUTDOWN.is_in(it.name()) || matches!(it.name(), "cancelled" | "ctrl_c")).is_some()
+}
+
+/// Whether two places can be the two directions of one conversation.
+fn are_partners<'p>(a: Place<'p>, b: Place<'p>) -> bool {
+    match (a, b) {
+        (Place::Field(a), Place::Field(b)) => a.owner() == b.owner(),
+        (Place::Local(a), Place::Local(b)) => a.function() == b.function(),
+        _ => a == b,
+    }
+}
+
+fn is_made_for_one_reply(source: Point) -> bool {
+    let is_made = |it: &Point| matches!(it.effect(), Some(Effect::Channel(_))) || matches!(it.op(), Op::Foreign { .. }) && !it.ty().is(Family::Connection) && source.ty().is(Family::Receiver);
+    source.origins(Reach::Frames).iter().any(|it| is_made(it) && it.loops().count() >= source.loops().count())
+}
+
+/// The functions at whose end the source is dropped.
+fn owners_of(source: Point) -> FxHashSet<FnId> {
+    let mut owners = FxHashSet::default();
+    let ends = source.trace(Path::new(), Reach::Callers, |it, _| {
+        if let (Op::Parameter(index), None) = (it.op(), it.routine()) {
+            let is_owned = it.function().decl().parameters.get(*index as usize).is_some_and(|it| it.ty.passing() == Passing::Value) && !it.ty().is_shared;
+            owners.extend(is_owned.then(|| it.function().id));
+        }
+        !(matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver))
+    });
+    owners.extend(ends.into_iter().map(|(end, _)| end).filter(|it| !matches!(it.op(), Op::Parameter(_) | Op::Item(_))).map(|it| it.function().id));
+    owners
+}
+
+/// Whether the source is made anew in the loop that leads back to `step`.
+fn is_remade<'p>(source: Point<'p>, step: Point<'p>) -> bool {
+    let ends = source.trace(Path::new(), Reach::Callers, |it, _| !matches!(it.op(), Op::Call(_)) || it.callees().any(|it| it.function().decl().has_receiver));
+    !ends.is_empty() && ends.iter().all(|(end, _)| !matches!(end.op(), Op::Parameter(_)) && end.loops().next().is_some_and(|head| head.encloses(step) || head.function() != step.function()))
+}
+
+impl<'p> Timer<'p> {
+    /// The connection that it covers the making of, and the request on it.
+    pub fn connect_then_request(self, model: &'p Model<'p>) -> Option<(Point<'p>, Point<'p>)> {
+        let work = || self.subject.work().into_iter();
+        let connect = *crate::analysis::Summary::new(|it: Point| it.is(Effect::Connect)).all(work()).first()?;
+        let is_on_it = |it: &Point<'p>| it.operand(0).made_from(Reach::Frames, |it| it.site() == connect.site()).is_some();
+        Some((connect, model.writes.all(work()).into_iter().chain(model.reads.all(work())).find(is_on_it)?))
+    }
+}

@@ -1,0 +1,152 @@
+//! Request ids: whether they are fresh, and whether replies are matched by them.
+
+use super::stores::{Pick, Put, Take};
+use super::{Exchange, Model, Shape, Store};
+use crate::analysis::{Following, Path, Point, Reach};
+use crate::hir::Field;
+use crate::ir::{Key, Op};
+use crate::knowledge::{Effect, Family, names};
+use crate::syntax::outline::Passing;
+use crate::syntax::tree::Operator;
+
+pub struct IgnoredId<'p> {
+    pub sent: Point<'p>,
+    pub returned: Field<'p>,
+}
+
+impl<'p> Point<'p> {
+    /// The step that makes it differ from request to request.
+    pub(super) fn fresh_source(self) -> Option<Point<'p>> {
+        let counts = |it: Point| *it.op() == Op::Update(Operator::Add) || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)));
+        let is_counter = |it: Point<'p>| it.field().is_some() && it.steps().any(|step| counts(step) && step.operand(0).core().field() == it.field());
+        let is_fresh = |it: Point<'p>| counts(it) || it.is(Effect::Fresh) || is_counter(it);
+        self.made_from(Reach::Callers, is_fresh)
+    }
+}
+
+impl<'p> Model<'p> {
+    /// A field of one of the reply's types that brings back an id which these writes send, and that nothing uses.
+    fn ignored_id(&'p self, writes: &[Point<'p>], reply: &[Point<'p>]) -> Option<IgnoredId<'p>> {
+        let (program, types) = (self.analysis.program, self.analysis.types());
+        let is_used = |field: Field<'p>| {
+            let decides = |it: Point| matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke) || it.effect().is_some_and(|it| it != Effect::Send);
+            let reads = self.analysis.reads(field).into_iter().filter(|it| !matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize")));
+            reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
+        };
+        let owners = reply.iter().filter_map(|it| it.ty().declared().or(it.ty().element().declared()));
+        let fields: Vec<_> = owners.flat_map(|it| program.type_def(it).fields()).filter(|it| self.resolver_in(types.field(*it)).is_none()).collect();
+        let returned_by = |member: Point<'p>| {
+            let is_its_twin = |it: &Field| it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()));
+            let returned = fields.iter().copied().filter(is_its_twin).collect::<Vec<_>>();
+            let is_fresh = || member.operand(0).core().operands().len() <= 2 && member.fresh_source().is_some();
+            Some(IgnoredId { sent: member, returned: *returned.first()? }).filter(|_| is_fresh() && !returned.iter().any(|it| is_used(*it)))
+        };
+        let mut members = Vec::new();
+        for write in writes.iter().filter(|_| !fields.is_empty()) {
+            write.last_operand().ingredients(Reach::Callers, |it| {
+                members.extend(Some(it).filter(|it| *it.op() == Op::Member || matches!(it.op(), Op::Local { .. }) && names::IDENTITY.ends(it.name())));
+                !it.is_receiver() && !it.is_read()
+            });
+        }
+        members.sort_by_key(|it| *it.op() != Op::Member);
+        members.into_iter().find_map(returned_by)
+    }
+
+    pub fn id_ignored_by(&'p self, store: &'p Store<'p>, take: &'p Take<'p>) -> Option<IgnoredId<'p>> {
+        let is_blind = match take.pick {
+            Pick::Key(key) => store.is_kind(key),
+            Pick::Position(_) | Pick::Any => store.shape != Shape::Map && !store.checks_id(take),
+        };
+        let mut reply = Vec::new();
+        let values = take.completions.iter().map(|it| it.last_operand()).chain(take.at.causes());
+        for value in values.filter(|_| is_blind && take.removes()) {
+            value.ingredients(Reach::Callers, |it| {
+                let is_reply = it != take.at && !it.is_receiver();
+                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await) && !it.is_made_of(take.at)));
+                is_reply && !it.is_read()
+            });
+        }
+        let requests = store.puts().iter().filter(|_| !reply.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
+        self.ignored_id(&self.writes.all(requests), &reply)
+    }
+
+    pub fn id_ignored_in(&'p self, exchange: &Exchange<'p>) -> Option<IgnoredId<'p>> {
+        let flow = exchange.read.flow(Following::Parts);
+        let reply: Vec<_> = flow.locals.into_iter().filter(|it| it.function() == exchange.read.anchor().function()).chain([exchange.read]).collect();
+        self.ignored_id(&[exchange.write], &reply).filter(|_| !exchange.compares_reply())
+    }
+
+    /// The exchanges of the functions that count requests.
+    pub fn counted_exchanges(&'p self) -> Vec<Exchange<'p>> {
+        let (analysis, types) = (&self.analysis, self.analysis.types());
+        let has_source = |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
+        let has_counter = |it: &Field<'p>| it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))));
+        let sources = analysis.program.fields().filter(has_source).filter(has_counter).flat_map(|it| analysis.reads(it));
+        let reads = sources.flat_map(|it| it.flow(Following::Downward).uses).map(|it| it.user).filter(|it| self.reads.holds(*it) && it.is_read());
+        reads.filter_map(|read| self.exchange_of(read)).collect()
+    }
+}
+
+impl<'p> Point<'p> {
+    fn is_made_of(self, part: Point<'p>) -> bool {
+        self.made_from(Reach::Frames, |it| it == part).is_some()
+    }
+}
+
+impl<'p> Store<'p> {
+    /// The step that makes a key which can come again while an earlier request waits, and why it can.
+    pub fn repeating_key(&'p self, put: &'p Put<'p>) -> Option<(Point<'p>, &'static str)> {
+        let (mut steps, mut pending) = (Vec::new(), vec![put.key().filter(|_| self.shape == Shape::Map)?]);
+        // Only a key that is nothing but such a number can be said to repeat.
+        while let Some(value) = pending.pop() {
+            let is_state = |it: Point| it.field().is_some_and(|field| it.operand(0).core().is_receiver() || it.analysis().types().field(field).is_locked) && is_changed(it);
+            for (origin, _) in value.trace(Path::new(), Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
+                match origin.op() {
+                    _ if steps.contains(&origin) => {}
+                    Op::Literal(_) => {}
+                    Op::Binary(_) | Op::Make { .. } | Op::Effect(Effect::InUnits(_)) => {
+                        steps.push(origin);
+                        pending.extend(origin.operands().filter(|_| origin.effect().is_none()));
+                    }
+                    _ => steps.push(origin),
+                }
+            }
+        }
+        let sources: Vec<_> = steps.into_iter().filter(|it| !matches!(it.op(), Op::Binary(_) | Op::Make { .. })).collect();
+        let faults: Option<Vec<_>> = sources.iter().map(|it| self.fault_of(*it).map(|why| (*it, why))).collect();
+        faults?.into_iter().next().filter(|_| !self.is_checked_free(put) && !self.is_serialised(put))
+    }
+
+    fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {
+        let counter = if matches!(source.op(), Op::Update(_)) { source.operand(0).core() } else { source };
+        let is_narrow = counter.ty().is(Family::Number(8));
+        match source.op() {
+            Op::Effect(Effect::Length) if self.is_access(source) => Some("the number of entries falls when a reply comes"),
+            Op::Effect(Effect::InUnits(nanos)) if *nanos >= 1_000_000 => Some("two requests can be made in one tick of this clock"),
+            Op::Update(_) | Op::Field(Key::Field(_)) if is_narrow => Some("it has 8 bits, and wraps"),
+            Op::Field(Key::Field(_)) => {
+                let (field, function) = (source.field()?, source.function());
+                let is_by_shared_borrow = function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Shared;
+                let stores = source.steps().any(|it| *it.op() == Op::Assign && it.operand(0).core().field() == Some(field) && it.holds().is_empty());
+                let is_atomic = field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
+                let is_copied = field.owner().decl().traits.iter().any(|it| it == "Clone") && !source.ty().is_shared && is_changed(source);
+                match () {
+                    _ if stores && (is_atomic || source.ty().is_locked) && (is_by_shared_borrow || source.ty().is_shared) && field.decl().ty.name() != "Cell" && is_read_apart(source) => Some("it is read and written in two steps, and another task can come between them"),
+                    _ if is_copied && self.is_shared && source.operand(0).core().is_receiver() => Some("each clone counts for itself"),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}
+
+/// For a read of a field, whether its function changes that field.
+fn is_changed(read: Point) -> bool {
+    read.all().filter(|it| it.field() == read.field()).any(|it| !it.changes().is_empty())
+}
+
+/// Whether the value is copied out, and not changed under the same guard.
+fn is_read_apart(read: Point) -> bool {
+    read.changes().is_empty()
+}

@@ -1,0 +1,160 @@
+//! The named things that a number passes through, and what their names and uses say about it.
+
+use crate::analysis::{Point, Reach};
+use crate::hir::{Field, Func};
+use crate::ir::{Key, Op};
+use crate::knowledge::{Effect, Family, names};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder<'p> {
+    /// A `let` or a parameter.
+    Local(Point<'p>),
+    /// A constant, a static, or a function that returns the number.
+    Item(Func<'p>),
+    Field(Field<'p>),
+    /// A setter, or a field of a type that is out of sight.
+    Foreign(Point<'p>),
+}
+
+/// The value, with the conversions and wrappers around it.
+pub fn outermost(mut value: Point<'_>) -> Point<'_> {
+    let wraps = |it: &Point| matches!(it.op(), Op::Pass | Op::Copy | Op::Wrap(crate::knowledge::Case::Ok) | Op::Unwrap(crate::knowledge::Case::Ok) | Op::Return) && it.name() != "unwrap_or";
+    while let Some(next) = value.users().find(|it| wraps(it) && it.operand(0) == value) {
+        value = next;
+    }
+    value
+}
+
+impl<'p> Holder<'p> {
+    /// What receives a value.
+    fn of(value: Point<'p>) -> Vec<Holder<'p>> {
+        let value = outermost(value);
+        let holder = |user: Point<'p>| match user.op() {
+            Op::Local { .. } => Some(Holder::Local(user)),
+            Op::Exit if user.routine().is_none() && user.operands().len() == 1 => Some(Holder::Item(user.function())),
+            Op::Member => Some(field_given(user).map_or(Holder::Foreign(user), Holder::Field)),
+            Op::Assign if user.operand(1) == value => Holder::named_by(user.operand(0)),
+            Op::Merge if value.guards().next().is_some_and(|(test, _)| matches!(test.op(), Op::Is(_))) && user.operands().any(|it| it.core().field().is_some() || matches!(it.core().op(), Op::Unwrap(_))) => {
+                user.operands().find_map(|it| Holder::named_by(it.core().operand(0))).filter(|it| matches!(it, Holder::Item(_)))
+            }
+            Op::Call(_) | Op::Foreign { .. } => {
+                let (index, is_setter) = (user.operands().position(|it| it == value)?, user.operands().len() == 2 && user.operand(1) == value);
+                let parameter = user.callees().find_map(|it| it.parameter(index)?.first_local(&[])).map(|it| Holder::Local(it.open()));
+                // A setter's own name says more than its parameter's.
+                let is_telling = is_setter && (names::speaks_of_concurrency(user.name()) || user.name() == "limit");
+                if is_telling { Some(Holder::Foreign(user)) } else { parameter }
+            }
+            _ => None,
+        };
+        value.users().filter_map(holder).collect()
+    }
+
+    fn named_by(place: Point<'p>) -> Option<Holder<'p>> {
+        let place = if matches!(place.op(), Op::Local { .. }) { place } else { place.core() };
+        match place.op() {
+            Op::Local { .. } => Some(Holder::Local(place)),
+            Op::Item(item) => Some(Holder::Item(place.analysis().program.function(*item))),
+            Op::Field(_) => Some(place.field().map_or(Holder::Foreign(place), Holder::Field)),
+            _ => None,
+        }
+    }
+
+    /// What receives it, and then everything that a constant or a variable among them hands it to. A field or a
+    /// parameter holds other values too, so the names beyond it say nothing about this one.
+    pub fn chain(value: Point<'p>) -> Vec<Holder<'p>> {
+        let (mut all, mut next) = (Holder::of(value), 0);
+        while let Some(&holder) = all.get(next) {
+            let is_only_this = matches!(holder, Holder::Item(item) if item.is_constant()) || holder.is_variable();
+            for later in holder.values(value).into_iter().filter(|_| is_only_this).flat_map(Holder::of) {
+                all.extend(Some(later).filter(|it| !all.contains(it)));
+            }
+            next += 1;
+        }
+        all
+    }
+
+    pub fn name(self) -> &'p str {
+        match self {
+            Holder::Local(named) | Holder::Foreign(named) => named.name(),
+            Holder::Item(item) => item.name(),
+            Holder::Field(field) => field.name(),
+        }
+    }
+
+    pub fn is_variable(self) -> bool {
+        matches!(self, Holder::Local(local) if !matches!(local.operand(0).op(), Op::Parameter(_)))
+    }
+
+    /// Where it is read. `near` is any point of the same program.
+    fn values(self, near: Point<'p>) -> Vec<Point<'p>> {
+        match self {
+            Holder::Local(local) => vec![local],
+            Holder::Item(item) => near.analysis().uses_of(item).to_vec(),
+            Holder::Field(field) => near.analysis().reads(field),
+            Holder::Foreign(_) => Vec::new(),
+        }
+    }
+}
+
+fn field_given(member: Point<'_>) -> Option<Field<'_>> {
+    let make = member.users().next()?;
+    let Op::Make { keys, .. } = make.op() else { return None };
+    let Key::Field(id) = keys[make.operands().position(|it| it == member)?] else { return None };
+    Some(member.analysis().program.field(id))
+}
+
+/// `if n == 0 { 1 }`, a counter's first value, and what is named as a minimum.
+pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
+    let is_correction = one.guards().next().is_some_and(|(test, _)| {
+        let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
+        matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small) && !matches!(outermost(one).users().next().map(Point::op), Some(Op::Member | Op::Call(_) | Op::Local { .. }))
+    });
+    let is_counter = |it: &Holder<'p>| it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)));
+    is_correction || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
+}
+
+/// Whether names, and uses, show that a 1 bounds work that runs at once.
+pub fn is_named_limit(one: Point) -> bool {
+    let is_telling = |name: &str| names::speaks_of_concurrency(name) || name.eq_ignore_ascii_case("limit");
+    let Some(&first) = Holder::of(one).first() else { return false };
+    // Following every constant that is 1 would read much code for nothing.
+    let is_worth_following = |item: Func| is_telling(item.name()) || one.analysis().holding(one.analysis().spellings(item.name()), Some(item.package())).into_iter().map(|it| item.program.function(it)).any(|it| it.decl().body.is_some_and(|body| it.file().names_in(body).any(names::speaks_of_concurrency)));
+    if matches!(first, Holder::Item(item) if !is_worth_following(item)) {
+        return false;
+    }
+    let holders = Holder::chain(one);
+    // The lanes of a password hash have such a name too, and limit nothing.
+    let is_mere_figure = || outermost(one).users().flat_map(|it| it.users().chain([it])).any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())));
+    (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure()) || is_plain_limit(one, first, &holders)
+}
+
+/// Whether something that is called just `limit` bounds work. In a struct literal it is nearly always a page size.
+fn is_plain_limit<'p>(one: Point<'p>, first: Holder<'p>, holders: &[Holder<'p>]) -> bool {
+    let users = || holders.iter().flat_map(|it| it.values(one)).map(outermost).flat_map(Point::users);
+    let is_passed_on = |user: Point| match user.op() {
+        Op::Member => user.name() != "limit",
+        Op::Foreign { is_method } => !is_method && !names::QUERY.is_in(user.name()) && user.name() != "format" && user.name() != "json",
+        Op::Call(_) => !names::QUERY.is_in(user.name()),
+        op => matches!(op, Op::Local { .. } | Op::Exit | Op::Assign) || bounds_running_work(user),
+    };
+    let is_in_query = |holder: &Holder| match holder {
+        Holder::Local(local) if !holder.is_variable() => names::QUERY.is_in(local.function().name()) || (0..local.function().decl().parameters.len()).any(|it| names::QUERY.is_in(local.function().parameter_name(it))),
+        Holder::Field(field) => names::QUERY.is_in(field.owner().name()) || field.owner().fields().any(|it| names::QUERY.is_in(it.name())),
+        Holder::Foreign(_) => true,
+        _ => false,
+    };
+    let is_in_literal = outermost(one).users().any(|it| *it.op() == Op::Member);
+    first.name().eq_ignore_ascii_case("limit")
+        && (users().any(bounds_running_work) || (!is_in_literal && !holders.iter().any(is_in_query) && users().all(is_passed_on)))
+}
+
+/// A number of workers to spawn, a size of batches to run together, or a cap on a count of running tasks.
+fn bounds_running_work(user: Point) -> bool {
+    let starts_work = |it: Point| it.is(Effect::Spawn) || it.is(Effect::Join);
+    match user.op() {
+        Op::Range { .. } => user.users().flat_map(Point::turn).any(starts_work),
+        Op::Binary(_) => user.made_from(Reach::Frames, |it| it.ty().is(Family::Tasks) || it.ty().element().is(Family::Task) || names::RUNNING.is_in(it.name())).is_some(),
+        Op::Effect(Effect::Batch) => user.steps().any(starts_work),
+        _ => user.is(Effect::Limiter),
+    }
+}

@@ -1,0 +1,101 @@
+//! Stores, waits, exchanges, limits and budgets, each with its evidence. Rules read nothing below this.
+
+mod assumptions;
+mod budgets;
+mod deadlines;
+mod events;
+mod exchanges;
+mod gates;
+mod ids;
+mod limits;
+mod loops;
+mod read_limits;
+mod resolvers;
+mod stores;
+mod test_clocks;
+mod timers;
+
+use std::cell::OnceCell;
+
+pub use self::assumptions::{Breach, Proof, Written};
+pub use self::budgets::{Overrun, Term};
+pub use self::exchanges::{Abandoned, Exchange};
+pub use self::ids::IgnoredId;
+pub use self::limits::{ExplainedLimit, Explainer, Limit};
+use self::resolvers::Resolvers;
+pub use self::stores::{Shape, Store, StoreRole};
+use self::timers::Timer;
+use crate::analysis::{Analysis, Memo, Summary};
+pub use crate::analysis::{Place, Point};
+use crate::base::{Failure, Name};
+use crate::hir::Program;
+use crate::knowledge::{Effect, Reading, Types, Vocabulary};
+use crate::syntax::outline::{Severity, Word};
+
+pub struct Model<'p> {
+    pub analysis: Analysis<'p>,
+    resolvers: Resolvers,
+    /// Waits for something from a connection, a stream or a channel.
+    reads: Summary<'p>,
+    /// Gives something to one, other than a reply to its waiter.
+    writes: Summary<'p>,
+    /// Sleeps, or waits under a limit.
+    timing: Summary<'p>,
+    /// Closes, replaces or marks something, as code does that gives a connection up.
+    resets: Summary<'p>,
+    from_peer: Memo<Point<'p>, bool>,
+    stores: OnceCell<Vec<Store<'p>>>,
+    timers: OnceCell<Vec<Timer<'p>>>,
+    limiters: OnceCell<Vec<Point<'p>>>,
+    limits: OnceCell<Vec<Limit<'p>>>,
+    directives: OnceCell<Vec<Written>>,
+}
+
+impl Model<'_> {
+    /// The model borrows itself, so it can only be lent.
+    pub fn of<R>(program: &Program, vocabulary: &Vocabulary, work: impl for<'p> FnOnce(&'p Model<'p>) -> R) -> R {
+        let (resolvers, from_peer, stores, timers, limiters, limits, directives) = Default::default();
+        let model = Model {
+            analysis: Analysis::new(Types::new(program, vocabulary)),
+            reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready))),
+            writes: Summary::new(events::is_request),
+            timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
+            resets: Summary::new(exchanges::is_reset),
+            resolvers, from_peer, stores, timers, limiters, limits, directives,
+        };
+        work(&model)
+    }
+}
+
+impl<'p> Model<'p> {
+    pub fn stores(&'p self) -> &'p [Store<'p>] {
+        self.stores.get_or_init(|| stores::find(self))
+    }
+
+    /// For developers: the graph and the summaries of each function of this name, and the takes of each such store.
+    pub fn dump(&'p self, name: &str) -> String {
+        let functions = self.analysis.program.functions().filter(|it| it.name() == name || it.full_name() == name);
+        let graphs = functions.filter_map(|it| self.analysis.entry(it.id)).map(|entry| {
+            let [reads, writes, times] = [&self.reads, &self.writes, &self.timing].map(|it| it.within(entry).is_some());
+            format!("{}: reads {reads}, writes {writes}, sets a timer {times}\n{}", entry.function().full_name(), entry.graph())
+        });
+        let stores = self.stores().iter().filter(|it| it.name() == name || it.place.full_name() == name);
+        graphs.chain(stores.map(Store::dump)).collect()
+    }
+
+    /// The bodies that a question reached, and that could not be read.
+    pub fn problems(&self) -> Vec<(Failure, Severity)> {
+        self.analysis.graphs.problems().map(|(function, it)| (function.file().describe(it), it.severity)).collect()
+    }
+
+    /// The entries of the vocabulary that the program mentions.
+    pub fn matched_vocabulary(&self) -> Vec<Vec<Name>> {
+        let (program, vocabulary) = (self.analysis.program, self.analysis.types().vocabulary);
+        let is_mentioned = |name: &Name| {
+            !self.analysis.holding([Word::plain(name), Word::method(name)], None).is_empty()
+                || program.members().any(|(_, _, member)| member.file.uses(name))
+        };
+        let listed = vocabulary.resolver_types.iter().chain(&vocabulary.timeout_functions);
+        listed.filter(|path| path.last().is_some_and(is_mentioned)).cloned().collect()
+    }
+}

@@ -1,0 +1,76 @@
+//! Limits on each read that stand in for a limit on the whole reply.
+
+use super::Model;
+use super::timers::Timer;
+use crate::analysis::{Point, Reach};
+use crate::ir::Op;
+use crate::knowledge::{Case, Effect, Reading};
+
+pub struct ReadLimit<'p> {
+    pub site: Point<'p>,
+    pub whole_read: Point<'p>,
+}
+
+impl<'p> Model<'p> {
+    pub fn socket_read_limits(&'p self) -> Vec<ReadLimit<'p>> {
+        let limit = |(option, uses): (Point<'p>, Vec<Point<'p>>)| {
+            let is_rearmed = |it: &Point<'p>| it.is(Effect::ReadLimit) && it.last_operand().is_deadline();
+            if uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated() {
+                return None;
+            }
+            let is_asked = uses.iter().any(|it| it.is(Effect::Send));
+            let whole_read = uses.into_iter().find(|it| self.reads_whole_reply(*it, is_asked) && !has_deadline(*it))?;
+            Some(ReadLimit { site: option, whole_read })
+        };
+        self.socket_limits().into_iter().filter_map(limit).collect()
+    }
+
+    fn reads_whole_reply(&'p self, read: Point<'p>, is_asked: bool) -> bool {
+        let is_served = |head: Point<'p>| head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, head);
+        match (read.effect(), read.loops().next()) {
+            (Some(Effect::Read(Reading::Whole)), None) => true,
+            (Some(Effect::Read(Reading::Whole | Reading::Line | Reading::Message)), Some(head)) => is_asked && !is_served(head) && !read.repeats(&[Case::Err], head) && !read.name().starts_with("recv"),
+            _ => false,
+        }
+    }
+
+    /// Timers that start again on each turn of a loop that waits for one reply.
+    pub fn restarted_reply_timers(&'p self) -> Vec<ReadLimit<'p>> {
+        let limit = |timer: &Timer<'p>| {
+            let head = timer.restarting_loop().filter(|it| it.operands().len() == 0)?;
+            let whole_read = *self.reads.all(timer.subject.work().into_iter()).first()?;
+            let fails = self.leaves_loop(*timer, head)?.iter().any(|it| matches!(it.op(), Op::Wrap(case) if case.is_failure()) || *it.op() == Op::Panic);
+            let asks_again = head.turn().any(|it| self.writes.holds(it) && (it.dominates(timer.site()) || timer.subject.work().contains(&it)));
+            let is_one_reply = fails && !asks_again && ends_with_result(timer.site(), head);
+            let is_bounded = || has_deadline(timer.site()) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
+            let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
+            (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
+        };
+        self.timers().iter().filter_map(limit).collect()
+    }
+
+    pub(super) fn is_under_timer(&'p self, step: Point<'p>) -> bool {
+        let is_timed = |it: Point<'p>| it.flow(crate::analysis::Following::Downward).uses.iter().any(|used| used.path.len() <= 1 && !self.timers_at(used.user).is_empty());
+        step.parents().into_iter().any(|it| it.above(|it| is_timed(it).then_some(())).is_some())
+    }
+}
+
+/// Whether the loop can end, with success, because of what a read brought.
+fn ends_with_result<'p>(read: Point<'p>, head: Point<'p>) -> bool {
+    let is_failure = |it: Point| matches!(it.op(), Op::Wrap(case) if case.is_failure());
+    let is_result = |exit: Point<'p>| {
+        let value = exit.operand(0).core();
+        let has_value = !value.is_nothing() && !(*value.op() == Op::Wrap(Case::Ok) && value.operand(0).is_nothing());
+        let is_on_content = || exit.guards().next().is_some_and(|(test, holds)| head.encloses(test) && !test.outcome(holds).is_some_and(|(_, failed)| failed));
+        !is_failure(value) && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
+    };
+    let exits = head.turn().filter(|it| it.id > read.id && matches!(it.op(), Op::Return | Op::Break));
+    let is_counted = || head.steps_until(read.id).any(|it| matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.dominates(read));
+    exits.into_iter().any(is_result) || is_counted()
+}
+
+/// Whether a loop around it looks at the clock to decide whether to go on.
+fn has_deadline(step: Point) -> bool {
+    let checks = |head: Point| head.turn().any(|it| matches!(it.op(), Op::When(_)) && it.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Now) || it.is(Effect::Elapsed)).is_some());
+    step.above(|it| it.loops().find(|head| checks(*head)).map(drop)).is_some()
+}

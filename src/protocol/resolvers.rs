@@ -1,0 +1,80 @@
+//! Which types are resolvers, or hold one.
+
+use super::Model;
+use crate::analysis::Memo;
+use crate::hir::{Field, TypeDef, TypeId};
+use crate::knowledge::{Family, Head, Ty, names};
+use crate::syntax::outline::TypeKind;
+
+/// From the weakest evidence to the strongest. All but the last two need their use to show that they are resolvers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Resolver {
+    /// A type that is out of sight, with a resolver's name.
+    Named,
+    /// A channel's sender, which may be made for one reply or for many.
+    Sender,
+    Callback,
+    Promise,
+    Oneshot,
+}
+
+pub type Resolvers = Memo<TypeId, Option<Resolver>>;
+
+impl<'p> Model<'p> {
+    /// The strongest resolver in a value, at any depth short of a queue or a map.
+    pub(super) fn resolver_in(&self, ty: &Ty) -> Option<Resolver> {
+        let in_arguments = || ty.arguments().iter().filter_map(|it| self.resolver_in(it)).max();
+        match (&ty.head, ty.family()) {
+            (_, Some(Family::Oneshot)) => Some(Resolver::Oneshot),
+            // A channel of resolvers is a queue.
+            (_, Some(Family::Sender)) if self.resolver_in(&ty.element()) < Some(Resolver::Promise) => Some(Resolver::Sender),
+            (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 => Some(Resolver::Callback),
+            (Head::Tuple, _) => in_arguments(),
+            (Head::Declared(id), _) => self.resolver_in_type(self.analysis.program.type_def(*id)).max(in_arguments()),
+            (Head::Foreign(name), _) if names::RESOLVER.ends(name) => Some(Resolver::Named),
+            (Head::Foreign(name), _) if name == "Either" => in_arguments(),
+            _ => None,
+        }
+    }
+
+    fn resolver_in_type(&self, ty: TypeDef<'p>) -> Option<Resolver> {
+        self.resolvers.get_or_cut(ty.id, None, || {
+            let types = self.analysis.types();
+            // A handle on a task keeps a sender that stops it, and nobody waits on that for an answer.
+            let is_signal = |it: &Field<'p>| types.field(*it).element().is_unit() && names::SHUTDOWN.is_in(it.name());
+            let held = ty.fields().filter(|it| !is_signal(it)).filter_map(|it| self.resolver_in(types.field(it))).max();
+            // A future that shares a promise is the half that waits.
+            held.max(self.is_promise(ty).then_some(Resolver::Promise)).filter(|_| !ty.implements("Future"))
+        })
+    }
+
+    /// A place for one value, and a waker for whoever waits for it.
+    pub(super) fn is_promise(&self, ty: TypeDef<'p>) -> bool {
+        let (types, program) = (self.analysis.types(), self.analysis.program);
+        let fields = || ty.fields().map(|it| types.field(it));
+        let is_cell = |it: &Ty| it.declared().is_some_and(|id| program.type_def(id).fields().any(|it| types.field(it).is_optional() && types.field(it).is_open()));
+        let is_service = |it: &Ty| it.family().is_some_and(|it| it.is_container() || it.is_source() || it == Family::Sender);
+        let is_made_so = || {
+            fields().filter(|it| it.is(Family::Waker)).count() == 1
+                && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker))
+                && !fields().any(|it| is_service(it) && !it.is_optional())
+        };
+        (ty.kind() == TypeKind::Struct && is_made_so())
+            || types.vocabulary.is_resolver_type(&[program.module_name(ty.scope()).into(), ty.name().into()])
+    }
+
+    /// False only if its type shows that it has none, in containers either.
+    pub(super) fn may_hold_resolver(&self, ty: &Ty) -> bool {
+        let has_parts = ty.head == Head::Tuple || ty.family().is_some_and(|it| it.is_container() || it == Family::Iterator);
+        ty.is_open()
+            || ty.is(Family::Handler)
+            || self.resolver_in(ty).is_some()
+            || (has_parts && !ty.is_unit() && (ty.arguments().is_empty() || ty.arguments().iter().any(|it| self.may_hold_resolver(it))))
+    }
+
+    /// The fields of a type that lead to a resolver.
+    pub(super) fn resolver_fields(&self, ty: &Ty) -> Vec<Field<'p>> {
+        let fields = ty.declared().into_iter().flat_map(|id| self.analysis.program.type_def(id).fields());
+        fields.filter(|it| self.resolver_in(&self.analysis.types().field_of(ty, *it)).is_some()).collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! What takes an entry out when its waiter has given up.
+
+use rustc_hash::FxHashSet;
+
+use super::{Purpose, Store};
+use crate::analysis::{Event, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
+use crate::base::Answer;
+use crate::hir::{FnId, TypeId};
+use crate::ir::{Id, Op};
+use crate::knowledge::{Effect, Family};
+use crate::protocol::events::Input;
+use crate::protocol::timers::Timer;
+
+/// The steps that remove an entry, or tell the store's task to.
+pub type Cleanup<'p> = Summary<'p, Box<dyn Fn(Point<'p>) -> bool>>;
+
+pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Cleanup<'p> {
+    let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
+    Summary::new(Box::new(move |it: Point| sites.contains(&it.site())))
+}
+
+impl<'p> Store<'p> {
+    pub(super) fn cleanup(&'p self) -> Cleanup<'p> {
+        among(self.with_messages(self.removals()))
+    }
+
+    /// These steps, and the building or sending of each message that leads to one of them.
+    pub(super) fn with_messages(&'p self, steps: impl Iterator<Item = Point<'p>>) -> Vec<Point<'p>> {
+        let (mut found, replies): (Vec<_>, FxHashSet<_>) = (steps.collect(), self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect());
+        for step in found.clone().into_iter().filter(|it| !replies.contains(it) && !self.waits().is_requester(it.anchor())) {
+            let reads = step.triggers(|_| false).into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
+            let sends = reads.filter(|it| it.operand(0).ty().is(Family::Receiver)).flat_map(|read| self.model.senders(read, step));
+            found.extend(sends.chain(step.variant_guards().into_iter().take(1).flat_map(Point::makers)));
+        }
+        found
+    }
+
+    /// The types whose `drop` leads to one of these steps.
+    pub(super) fn guard_types(&'p self, steps: impl IntoIterator<Item = Point<'p>>) -> Vec<TypeId> {
+        let mut found = Vec::new();
+        for step in steps {
+            let mut pending = vec![step];
+            // A `drop` cannot wait, so it may spawn the removal.
+            while let Some(step) = pending.pop() {
+                let tops = step.climb(|it| {
+                    let function = it.function();
+                    found.extend(function.owner().filter(|_| matches!(function.trait_name(), Some("Drop" | "PinnedDrop"))).map(|it| it.id));
+                    !self.waits().is_requester(it)
+                });
+                pending.extend(tops.into_iter().filter_map(Point::routine));
+            }
+        }
+        found
+    }
+
+    /// A drop guard, a sweep or a reaper: whatever happens to a waiter, its entry goes.
+    pub fn standing_cleanup(&'p self) -> Option<Point<'p>> {
+        let sweep = self.takes().iter().find(|it| !it.answers() && it.flow.uses.iter().any(|it| it.user.is(Effect::IsGone)) && self.is_in_use(it.at));
+        let guard = || {
+            let types = self.guard_types(self.with_messages(self.removals()));
+            let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if types.contains(ty)));
+            let requesters = self.puts().iter().flat_map(|it| it.channels.iter().chain([&it.at])).flat_map(|it| it.stack()).chain(self.waits().points.iter().copied());
+            let is_inline = |it: Point| it.function().trait_name() == Some("Drop");
+            let by_closure = || self.removals().find(|it| it.routine().is_some_and(|it| it.fate() == crate::analysis::Fate::Elsewhere) && self.waits().is_requester(it.anchor()));
+            requesters.filter(|it| !types.is_empty() && !is_inline(*it)).find_map(|it| makes.within(it.entry())).or_else(by_closure)
+        };
+        sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard)
+    }
+
+    /// For each timer, the way on from it that leaves the entry behind.
+    pub fn ways_past_cleanup(&'p self) -> Vec<(Timer<'p>, Answer<Vec<Point<'p>>>)> {
+        let (cleanup, puts) = (self.cleanup(), among(self.puts().iter().flat_map(|it| it.channels.iter().copied().chain([it.at]))));
+        let way = |timer: Timer<'p>| {
+            if self.dies_with(timer) {
+                return Answer::No;
+            }
+            let walk = timer.after_firing(|event| match event {
+                Event::Step(step) if step == timer.at || *step.op() == Op::Panic || cleanup.holds(step) && !puts.holds(step) => Next::Stop,
+                Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
+                Event::Step(step) if puts.holds(step) => Next::Found,
+                Event::Step(_) => Next::Go,
+                Event::End(_) => Next::Found,
+            });
+            match walk {
+                Walk::Found(steps) => Answer::Yes(steps),
+                Walk::Nothing => Answer::No,
+                Walk::CutShort => Answer::Unknown(TOO_LARGE),
+            }
+        };
+        self.waits().timers().filter(|it| !matches!(it.at.op(), Op::Make { .. })).map(|it| (it, way(it))).collect()
+    }
+
+    /// Whether the store is made inside the timed work, and so dropped with it.
+    fn dies_with(&'p self, timer: Timer<'p>) -> bool {
+        let Some(owner) = self.place.field().map(|it| it.owner().id) else { return false };
+        let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if *ty == owner) || it.is(Effect::Connect));
+        !self.waits().points.contains(&timer.at) && timer.subject.work().into_iter().any(|it| makes.holds(it))
+    }
+
+    /// Whether the function that ends here owns the client that the timed call was made on.
+    fn is_owned_by(&'p self, timer: Timer<'p>, exit: Point<'p>) -> bool {
+        let clients = timer.subject.work().into_iter().filter(|it| matches!(it.op(), Op::Call(_)) && it.function() == exit.function());
+        let is_made_here = |call: Point<'p>| {
+            let ends = call.operand(0).trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_)));
+            call.operands().len() > 0 && ends.iter().all(|(end, _)| matches!(end.op(), Op::Call(_)) && end.callees().all(|it| !it.function().decl().has_receiver))
+        };
+        exit.routine().is_none() && clients.into_iter().any(is_made_here)
+    }
+
+    /// The timers after which the waiter's entry is taken out of a queue or a slot, with nothing else given up.
+    pub fn misaligning_timers(&'p self) -> Vec<Timer<'p>> {
+        let is_own = |it: &Point<'p>| !it.is(Effect::Clear) && self.takes().iter().all(|take| take.at != *it || matches!(take.purpose, Purpose::Discard | Purpose::Failure));
+        let (removal, model) = (among(self.removals().filter(is_own)), self.model);
+        let removes = |timer: &Timer<'p>| {
+            let (mut removes, mut gives_up) = (false, false);
+            timer.after_firing(|event| match event {
+                Event::Step(step) if timer.at.stack().any(|it| it.entry() == step.entry()) => {
+                    removes |= removal.holds(step);
+                    gives_up |= !removal.holds(step) && (model.resets.holds(step) || model.writes.holds(step));
+                    if matches!(step.op(), Op::Next(_)) { Next::Stop } else { Next::Go }
+                }
+                
+                _ => Next::Stop,
+            });
+            removes && !gives_up
+        };
+        self.waits().timers().filter(removes).collect()
+    }
+}

@@ -1,0 +1,59 @@
+//! What a completion path does when there is no waiter, or the waiter has gone.
+
+use super::{Pick, Store, Take};
+use crate::analysis::{Event, Next, Point, Reach, Walk};
+use crate::ir::Op;
+use crate::knowledge::{Case, Effect, Family};
+
+impl<'p> Store<'p> {
+    /// The panics that a reply without a waiter leads to.
+    pub fn stray_reply_panics(&'p self) -> Vec<Point<'p>> {
+        let replies: Vec<_> = self.replies().collect();
+        let is_near = |step: Point<'p>| replies.iter().any(|it| it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor()));
+        let looks = self.accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Peek | Effect::Get)) && is_near(*it));
+        let searches = replies.iter().filter_map(|it| if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None });
+        let buckets = self.outer_accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Remove | Effect::Get)) && is_near(*it));
+        let lookups = replies.iter().map(|it| it.at).chain(looks).chain(searches).chain(buckets);
+        lookups.filter(|it| !self.is_known_to_hit(*it)).filter_map(|it| consequence(it, Case::None, |it| *it.op() == Op::Panic)).collect()
+    }
+
+    fn is_known_to_hit(&'p self, lookup: Point<'p>) -> bool {
+        let is_check = |it: Point<'p>| it.site() != lookup.site() && (self.is_access(it) || (self.shape == super::Shape::Slot && self.accesses.iter().any(|own| own.site() == it.site())));
+        let is_outer_check = |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
+        let is_checked = |step: Point<'p>| step.causes().any(|it| it.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some());
+        let is_found_key = !lookup.is(Effect::Search) && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
+        is_found_key || lookup.is_always_under(is_checked) || self.puts().iter().any(|it| it.at.dominates(lookup))
+    }
+
+    /// Where a completion that fails ends the dispatcher.
+    pub fn gone_waiter_exits(&'p self) -> Vec<Point<'p>> {
+        let leaves = |it: Point<'p>| matches!(it.op(), Op::Return | Op::Break) && self.dispatchers().iter().any(|own| own.head.encloses(it) && own.head.entry().site() == it.entry().site());
+        let is_for_all = |take: &&Take<'p>| !take.at.is_in_spawned_task() || take.at.above(|it| it.loops().next()).is_some() || take.at.starters().is_empty();
+        let completions = self.replies().filter(is_for_all).flat_map(|it| &it.completions).filter(|it| it.is(Effect::Send));
+        completions.filter_map(|it| consequence(*it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
+    }
+
+    /// A wait that can be given up: it is timed, raced, or in a future that any caller may drop.
+    pub fn impatient_wait(&'p self) -> Option<Point<'p>> {
+        let waits = self.waits();
+        let is_droppable = |it: Point<'p>| it.is_exposed() && (it.is_async() || (*it.op() == Op::Exit && !it.ty().is(Family::Receiver)));
+        let exposed = || waits.hops.iter().map(|it| it.at).find(|it| is_droppable(*it) && it.function().name() != "main");
+        waits.timers().next().map(|it| it.site()).or(waits.race).or_else(exposed)
+    }
+}
+
+/// The first step that `is_wanted` and that happens just because a value is in this case.
+fn consequence<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) -> bool) -> Option<Point<'p>> {
+    let is_about = |test: Point<'p>| test.made_from(Reach::Frames, |it| it.site() == value.site()).is_some();
+    let is_assertion = |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));
+    let way = value.walk(&[case], |event| match event {
+        Event::Step(step) if is_wanted(step) => {
+            let is_caused = step.guards().take(2).any(|(test, _)| is_about(test)) || step.stack().any(|it| it.operands().any(is_about));
+            if is_caused { Next::Found } else { Next::Stop }
+        }
+        Event::Step(step) if matches!(step.op(), Op::When(_)) && !is_about(step.operand(0)) && !is_assertion(step) => Next::Stop,
+        Event::Step(step) if matches!(step.op(), Op::Next(_)) => Next::Stop,
+        _ => Next::Go,
+    });
+    if let Walk::Found(steps) = way { steps.last().copied() } else { None }
+}

@@ -1,0 +1,98 @@
+//! The places that keep resolvers until an event comes.
+
+mod cleanup;
+mod discovery;
+mod dispatch;
+mod expiry;
+mod failures;
+mod pairing;
+mod puts;
+mod requests;
+mod role;
+mod takes;
+mod waits;
+
+use std::cell::OnceCell;
+
+pub(super) use self::discovery::find;
+pub use self::puts::Put;
+pub use self::role::StoreRole;
+pub use self::takes::{Pick, Purpose, Take};
+use self::waits::Waits;
+use super::Model;
+use super::resolvers::Resolver;
+use crate::analysis::{Place, Point};
+use crate::base::Reason;
+use crate::ir::Op;
+use crate::knowledge::{Effect, Ty};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Queue,
+    /// A channel of resolvers.
+    Channel,
+    Map,
+    Slot,
+}
+
+pub struct Store<'p> {
+    model: &'p Model<'p>,
+    pub place: Place<'p>,
+    pub shape: Shape,
+    element: Ty,
+    /// `None` for a queue of request ids or records.
+    resolver: Option<Resolver>,
+    /// Tasks can reach it at the same time.
+    pub(super) is_shared: bool,
+    /// The steps that act on it.
+    accesses: Vec<Point<'p>>,
+    /// In a map of queues, those that act on the map.
+    outer_accesses: Vec<Point<'p>>,
+    /// Why some of its uses may be out of sight.
+    pub unseen: Option<Reason>,
+    puts: OnceCell<Vec<Put<'p>>>,
+    takes: OnceCell<Vec<Take<'p>>>,
+    role: OnceCell<(StoreRole, Reason)>,
+    waits: OnceCell<Waits<'p>>,
+    dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
+}
+
+impl<'p> Store<'p> {
+    pub fn name(&self) -> &'p str {
+        self.place.name()
+    }
+
+    pub fn is_queue(&self) -> bool {
+        matches!(self.shape, Shape::Queue | Shape::Channel)
+    }
+
+    /// A map, or a queue that is searched.
+    pub fn is_keyed(&'p self) -> bool {
+        self.shape == Shape::Map || (self.shape == Shape::Queue && self.positional_replies().next().is_none() && self.replies().next().is_some())
+    }
+
+    pub(super) fn dump(&'p self) -> String {
+        let place = |it: Point| format!("{} {}", it.function().name(), it.location().span.start);
+        let puts = self.puts().iter().map(|it| format!("  put {}: {} channels, untraced {}, request {}\n", place(it.at), it.channels.len(), it.is_untraced, self.has_request(it)));
+        let takes = self.takes().iter().map(|it| {
+            let inputs: Vec<_> = it.inputs.iter().map(|it| it.point().map_or("a task".to_owned(), place)).collect();
+            format!("  {:?} {}: {:?}, from a peer {}, {inputs:?}\n", it.at.op(), place(it.at), it.purpose, it.is_from_peer)
+        });
+        let hops = self.waits().hops.iter().map(|it| format!("  wait {}: timer {}, above {:?}\n", place(it.at), it.timer.is_some(), it.above));
+        [format!("{}: {}\n", self.place.full_name(), self.role().1)].into_iter().chain(puts).chain(takes).chain(hops).collect()
+    }
+
+    /// Whether a point is one of its accesses, in any activation.
+    pub(super) fn is_access(&self, point: Point<'p>) -> bool {
+        matches!(point.op(), Op::Effect(_)) && self.accesses.binary_search_by_key(&point.site(), |it| it.site()).is_ok()
+    }
+
+    /// The steps that can take an entry out.
+    fn removals(&self) -> impl Iterator<Item = Point<'p>> {
+        let removes = |it: &Point| match it.op() {
+            Op::Effect(effect) => matches!(effect, Effect::Pop(_) | Effect::Remove | Effect::Retain | Effect::Clear | Effect::Take),
+            op => *op == Op::Assign && (self.shape != Shape::Slot || !self.model.may_hold_resolver(it.operand(1).core().operand(0).ty())),
+        };
+        self.accesses.iter().chain(&self.outer_accesses).copied().filter(removes)
+    }
+}

@@ -1,0 +1,134 @@
+//! How a store decides whose reply is whose.
+
+use super::takes::is_failure;
+use super::{Pick, Purpose, Put, Shape, Store, Take};
+use crate::analysis::{Event, Next, Point, Reach};
+use crate::ir::Op;
+use crate::knowledge::{Case, Effect, End, Family, names};
+use crate::syntax::outline::{Passing, TypeKind};
+
+impl<'p> Store<'p> {
+    /// The takes that give a reply to whoever is at one end.
+    pub fn positional_replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
+        let is_positional = move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
+        self.replies().filter(is_positional).filter(|_| self.is_queue() && !self.has_bucket_per_request())
+    }
+
+    /// Whether something of the entry is compared with something of the reply.
+    pub(in crate::protocol) fn checks_id(&'p self, take: &Take<'p>) -> bool {
+        let looks = self.takes().iter().filter(|it| it.at == take.at || (!it.removes() && it.at.function() == take.at.function()));
+        looks.flat_map(|look| look.flow.uses.iter().map(move |it| (look, it))).any(|(look, used)| {
+            let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
+            let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
+            matches!(used.user.op(), Op::Binary(op) if op.is_equality())
+                && !is_kind(own)
+                && !other.inputs(|it| it == look.at).is_empty()
+        })
+    }
+
+    /// A value that says what sort of message something is, and not which one.
+    pub(in crate::protocol) fn is_kind(&self, value: Point<'p>) -> bool {
+        let is_plain_enum = |id| {
+            let ty = self.model.analysis.program.type_def(id);
+            ty.kind() == TypeKind::Enum && ty.fields().len() == 0
+        };
+        let origins = || value.origins(Reach::Callers);
+        let is_constant = |it: &Point| matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0);
+        value.ty().declared().is_some_and(is_plain_enum) || names::KIND.ends(value.core().name()) || (!origins().is_empty() && origins().iter().all(is_constant))
+    }
+
+    fn has_bucket_per_request(&'p self) -> bool {
+        let key = self.model.analysis.type_of(self.place).argument(0).declared().map(|it| self.model.analysis.program.type_def(it).name());
+        let is_request_id = |it: Point<'p>| it.fresh_source().is_some() || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_))) && names::IDENTITY.has(key.unwrap_or(it.name())));
+        !self.outer_accesses.is_empty() && self.puts().iter().filter_map(Put::key).any(is_request_id)
+    }
+
+    /// Whether the entry at this end is the one that has waited longest.
+    pub fn is_oldest(&'p self, end: End) -> bool {
+        end != self.puts().first().map_or(End::Back, Put::end)
+    }
+
+    /// The pops of the success path, and those of error paths that nothing protects.
+    pub fn pops_by_outcome(&'p self) -> [Vec<(Point<'p>, End)>; 2] {
+        let mut pops = [Vec::new(), Vec::new()];
+        for take in self.takes().iter().filter(|it| it.removes() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)) {
+            let Pick::Position(end) = take.pick else { continue };
+            let fails = !take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand()));
+            let is_emptying = take.at.loops().next().is_some_and(|head| !head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance)));
+            match fails || self.follows_failure(take.at) {
+                _ if is_emptying && take.completions.is_empty() => {}
+                true if !self.is_safe_rollback(take.at) => pops[1].push((take.at, end)),
+                false if take.answers() || (self.resolver.is_none() && self.is_on_success(take.at)) => pops[0].push((take.at, end)),
+                _ => {}
+            }
+        }
+        pops
+    }
+
+    /// Whether it runs because a result that arrived is a success.
+    fn is_on_success(&self, step: Point<'p>) -> bool {
+        let arrived = |value: Point<'p>| !self.is_access(value.core()) && !value.inputs(|it| self.is_access(it)).is_empty();
+        let is_success = |(test, holds): (Point<'p>, bool)| match test.outcome(holds) {
+            Some((value, failed)) => !failed && arrived(value),
+            None => holds && matches!(test.op(), Op::Is(Case::Variant(..))) && arrived(test.operand(0)),
+        };
+        step.above(|it| it.guards().find(|it| is_success(*it))).is_some()
+    }
+
+    /// Whether a pop undoes a put, and nothing else can have been put in between.
+    fn is_safe_rollback(&'p self, pop: Point<'p>) -> bool {
+        let puts = super::cleanup::among(self.puts().iter().map(|it| it.at));
+        let undoes = |step: Point<'p>| {
+            let Some(put) = step.steps().filter(|it| it.dominates(step) && *it != step && puts.holds(*it)).last() else { return false };
+            let is_sole_writer = || self.puts().iter().all(|it| it.at.is_in_spawned_task() && it.at.above(|it| it.loops().next()).is_some_and(|head| head.encloses(put)));
+            !self.is_shared || has_self_to_itself(step) || put.above(|it| it.holds().into_iter().find(|hold| it != put || hold.lasts_until(step))).is_some() || is_sole_writer()
+        };
+        pop.is_always_under(undoes)
+    }
+
+    /// Whether a put can replace an entry whose caller still waits.
+    pub fn may_overwrite(&'p self, put: &'p Put<'p>) -> bool {
+        let is_one_place = self.shape == Shape::Slot || (self.shape == Shape::Map && put.key().is_some_and(|it| self.is_kind(it)));
+        is_one_place && self.is_awaited(put) && !self.is_checked_free(put) && !self.is_serialised(put)
+    }
+
+    pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {
+        let is_old = |it: Point<'p>| self.is_access(it) || self.accesses.iter().any(|access| access.site() == it.site());
+        let looks = super::cleanup::among(self.accesses.iter().copied().filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert))));
+        let old = if *put.at.op() == Op::Assign { put.at.to(put.at.id.saturating_sub(1)).open() } else { put.at };
+        let is_examined = (old == put.at || is_old(old)) && old.users().any(|it| !it.is(Effect::Drop));
+        let is_taken_first = |step: Point<'p>| step.steps().any(|it| it.dominates(step) && it != step && it.node().turn == step.node().turn && looks.holds(it) && (it.effect().is_none() || it.users().next().is_some()));
+        is_examined || put.at.operand(0).ty().is(Family::Entry) || put.at.is_always_under(|step| is_taken_first(step) || step.causes().any(|it| it.made_from(Reach::Frames, is_old).is_some()))
+    }
+
+    /// Whether each requester keeps others out until it has its reply.
+    pub(in crate::protocol) fn is_serialised(&'p self, put: &'p Put<'p>) -> bool {
+        let keeps_others_out = |step: Point<'p>| has_self_to_itself(step) || !step.holds().is_empty();
+        let mut waits = self.waits_on(put).peekable();
+        let is_borrowed_on = |exit: Point<'p>| has_self_to_itself(exit) && exit.function().decl().output.name().is_empty();
+        waits.peek().is_some() && waits.all(|it| if *it.at.op() == Op::Exit { is_borrowed_on(it.at) } else { it.at.is_always_under(keeps_others_out) })
+            || self.is_read_before_next_put(put)
+    }
+
+    /// Whether the task that puts takes no other request until it has completed this one.
+    fn is_read_before_next_put(&'p self, put: &Put<'p>) -> bool {
+        let (takes, mut is_looped) = (super::cleanup::among(self.removals()), false);
+        let again = put.at.walk(&[], |event| match event {
+            Event::Step(step) if takes.holds(step) => Next::Stop,
+            Event::Step(step) if step.site() == put.at.site() || put.at.stack().any(|it| it == step) => Next::Found,
+            Event::Step(step) => {
+                is_looped |= step.node().turn != 0;
+                if matches!(step.op(), Op::Next(_)) && step.function() != put.at.function() { Next::Found } else { Next::Go }
+            }
+            Event::End(_) => Next::Found,
+        });
+        is_looped && !again.is_found()
+    }
+}
+
+/// Whether its function has `self`, and nothing else can use that meanwhile.
+fn has_self_to_itself(step: Point) -> bool {
+    let function = step.function();
+    let is_exclusive = function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Exclusive;
+    is_exclusive && !function.owner().is_some_and(|it| it.implements("Clone"))
+}

@@ -1,0 +1,108 @@
+//! Where resolvers go in, and the channels that they were made with.
+
+use rustc_hash::FxHashSet;
+
+use super::{Shape, Store};
+use crate::analysis::{Flow, Following, Path, Point, Reach};
+use crate::ir::{Key, Op};
+use crate::knowledge::{Effect, End, Family};
+
+pub struct Put<'p> {
+    pub at: Point<'p>,
+    /// Where a reader sees it.
+    pub site: Point<'p>,
+    pub value: Point<'p>,
+    /// Where its resolver and the half that waits are made.
+    pub channels: Vec<Point<'p>>,
+    /// Some of its resolvers come from code that is out of sight.
+    pub is_untraced: bool,
+}
+
+impl<'p> Put<'p> {
+    pub fn key(&self) -> Option<Point<'p>> {
+        match self.at.operands().len() {
+            3 => Some(self.at.operand(1)),
+            _ => {
+                let ends = self.at.operand(0).trace(Path::new(), Reach::Frames, |it, _| !it.is(Effect::Entry) && !it.is(Effect::Get));
+                ends.into_iter().flat_map(|(it, _)| [it, it.operand(0).core()]).find(|it| it.operands().len() == 2 && matches!(it.effect(), Some(Effect::Entry | Effect::Get))).map(|it| it.operand(1))
+            }
+        }
+    }
+
+    pub fn end(&self) -> End {
+        if let Some(Effect::Push(end)) = self.at.effect() { end } else { End::Back }
+    }
+}
+
+impl<'p> Store<'p> {
+    /// Without those that put an entry back, or that hold no resolver.
+    pub fn puts(&'p self) -> &'p [Put<'p>] {
+        self.puts.get_or_init(|| {
+            let is_put = |it: &Point| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)) || (self.shape == Shape::Slot && *it.op() == Op::Assign);
+            let sends = self.accesses.iter().filter(|it| it.is_read()).take(1).flat_map(|it| self.sends_to(*it));
+            // `or_insert(vec![tx])` puts one in too.
+            let seeded = self.outer_accesses.iter().copied().filter(|it| it.is(Effect::Insert) && matches!(it.last_operand().core().op(), Op::Make { .. }));
+            self.accesses.iter().copied().filter(is_put).chain(sends).chain(seeded).filter_map(|at| self.put(at)).collect()
+        })
+    }
+
+    fn put(&'p self, at: Point<'p>) -> Option<Put<'p>> {
+        let is_in_wrapper = |it: &Point| it.caller().is_some() && it.function().owner().is_some_and(|it| !it.decl().generics.is_empty() && Some(it) != self.place.field().map(|it| it.owner()));
+        let site = if *at.op() == Op::Assign && at.operand(0).id + 1 < at.id && at.operand(0).field().is_some() { at.operand(0) } else { at };
+        let site = if is_in_wrapper(&at) { at.stack().find(|it| !is_in_wrapper(it)).unwrap_or(at) } else { site };
+        let mut put = Put { at, site, value: at.last_operand(), channels: Vec::new(), is_untraced: self.resolver.is_none() };
+        let (model, mut pending, mut seen) = (self.model, vec![put.value], FxHashSet::default());
+        while let Some(value) = pending.pop().filter(|_| self.resolver.is_some()) {
+            let goes_on = |it: Point<'p>, _: &Path| !self.is_access(it) && !it.is_read();
+            for (origin, path) in value.trace(Path::new(), Reach::Anywhere, goes_on).into_iter().filter(|it| seen.insert(it.clone())) {
+                let has_resolver = |it: &Point| !it.is_nothing() && model.may_hold_resolver(it.ty());
+                match origin.op() {
+                    _ if self.is_access(origin) => {}
+                    Op::Effect(Effect::Channel(_)) => put.channels.extend(path.last().filter(|it| **it == Key::Nth(0)).map(|_| origin)),
+                    Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.program.type_def(*ty)) => put.is_untraced = true,
+                    Op::Make { .. } => pending.extend(origin.operands().filter(has_resolver)),
+                    Op::Routine(entry) => {
+                        let captured = origin.to(*entry).steps().flat_map(Point::operands).filter(|it| it.id < *entry && model.resolver_in(it.ty()).is_some());
+                        let count = pending.len();
+                        pending.extend(captured);
+                        put.is_untraced |= pending.len() == count;
+                    }
+                    Op::Literal(_) | Op::Wrap(_) | Op::Effect(Effect::New(_)) => {}
+                    _ => {
+                        let fields = model.resolver_fields(&part_type(origin, &path));
+                        let mut earlier: Vec<_> = fields.into_iter().flat_map(|it| model.analysis.writes(it)).collect();
+                        if earlier.is_empty() && origin.is_read() {
+                            let inner: Path = path.iter().copied().filter(|it| *it != Key::Output).collect();
+                            let messages = self.sends_to(origin).into_iter().flat_map(|it| it.last_operand().trace(inner.clone(), Reach::Callers, |_, rest| !rest.is_empty()));
+                            earlier.extend(messages.filter(|(_, rest)| rest.is_empty()).map(|(it, _)| it));
+                        }
+                        put.is_untraced |= earlier.is_empty();
+                        pending.extend(earlier);
+                    }
+                }
+            }
+        }
+        (put.is_untraced || !put.channels.is_empty()).then_some(put)
+    }
+
+    /// Where the channel itself is out of sight, any sender of the same messages may be its other half.
+    fn sends_to(&self, read: Point<'p>) -> Vec<Point<'p>> {
+        let (sends, analysis, message) = (read.sends(), &self.model.analysis, read.operand(0).ty().element());
+        if !sends.is_empty() || self.model.resolver_in(&message).is_none() {
+            return sends.to_vec();
+        }
+        let types = analysis.types();
+        let senders = analysis.program.fields().filter(|it| it.is_production() && types.field(*it).is(Family::Sender) && types.field(*it).element().is_like(&message));
+        let flow = Flow::of(senders.flat_map(|it| analysis.reads(it)).map(|it| (it, Path::new())), Following::Value);
+        flow.acting().filter(|it| it.is(Effect::Send)).collect()
+    }
+}
+
+fn part_type(whole: Point, path: &Path) -> crate::knowledge::Ty {
+    path.iter().rev().fold(whole.ty().clone(), |ty, key| match key {
+        Key::Nth(index) => ty.argument(*index as usize),
+        Key::Field(field) => whole.analysis().types().field_of(&ty, whole.analysis().program.field(*field)),
+        Key::Output if !ty.is(Family::Future) => ty,
+        _ => ty.element(),
+    })
+}

@@ -1,0 +1,123 @@
+//! The writes that a put's request goes out by, and their order.
+
+use super::{Put, Store};
+use crate::analysis::{Event, Flow, Following, TOO_LARGE, Next, Path, Point, Reach, Walk};
+use crate::base::Answer;
+use crate::ir::{Key, Op};
+use crate::knowledge::{Case, Effect, Family};
+
+/// A write near a put, in a function that runs both.
+#[derive(Clone, Copy)]
+pub struct Request<'p> {
+    /// The step that is, or leads to, the write.
+    pub write: Point<'p>,
+    /// The same for the put.
+    pub put: Point<'p>,
+}
+
+impl<'p> Store<'p> {
+    /// Those of the nearest function on each way up that has any.
+    pub(in crate::protocol) fn requests(&'p self, put: &Put<'p>) -> Vec<Request<'p>> {
+        let mut found = Vec::new();
+        put.at.climb(|step| {
+            let is_answer = |write: Point<'p>| self.takes().iter().any(|it| it.completions.iter().any(|it| it.site() == write.site()));
+            let wait = self.waits().first_after(step);
+            let is_in_time = |write: &Point<'p>| wait.is_none_or(|wait| write.id < wait.id);
+            let writes = self.model.writes_around(step).filter(is_in_time).filter(|it| self.model.writes.witness(*it).is_some_and(|it| !is_answer(it)));
+            let count = found.len();
+            found.extend(writes.map(|write| Request { write, put: step }));
+            found.len() == count && wait.is_none() && step.loops().next().is_none()
+        });
+        found
+    }
+
+    /// The steps by which callers hand a put's resolver over: the put, or the sending of it to the task that puts.
+    pub(in crate::protocol) fn requesters(&'p self, put: &Put<'p>) -> Vec<Point<'p>> {
+        let senders = put.channels.iter().map(|it| (*it, [Key::Nth(0)].into_iter().collect()));
+        let sends = Flow::of(senders, Following::Parts).uses.into_iter().filter(|it| it.position > 0 && it.user.is(Effect::Send));
+        Some(sends.map(|it| it.user).collect::<Vec<_>>()).filter(|it| !it.is_empty()).unwrap_or_else(|| vec![put.at])
+    }
+
+    /// A call through FFI counts too.
+    pub(super) fn has_request(&'p self, put: &Put<'p>) -> bool {
+        let is_foreign_call = |step: Point<'p>| step.is(Effect::Unsafe) || step.runs().into_iter().flat_map(Point::steps).any(|it| it.is(Effect::Unsafe));
+        let calls_out = || put.at.steps().any(|it| it.shares_way_with(put.at) && is_foreign_call(it));
+        !self.requests(put).is_empty() || calls_out()
+    }
+
+    /// The write that goes out before the put, where another task could already have the reply.
+    pub fn early_request(&'p self, put: &Put<'p>) -> Option<Request<'p>> {
+        let is_same_request = |write: Point<'p>| match put.key() {
+            Some(key) => {
+                let is_id = |it: Point| !matches!(it.op(), Op::Literal(_)) && !it.is_receiver() && it.function() == write.function();
+                let mut ids = Vec::new();
+                key.ingredients(Reach::Callers, |it| {
+                    ids.extend(Some(it.site()).filter(|_| is_id(it) && matches!(it.op(), Op::Local { .. })));
+                    !it.is_receiver()
+                });
+                write.operands().skip(1).chain([write]).any(|it| it.made_from(Reach::Frames, |it| ids.contains(&it.site()) && !it.operand(0).is_receiver()).is_some())
+            }
+            None => self.is_queue(),
+        };
+        let done = |write: Point<'p>| write.flow(Following::Downward).acting().find(|it| *it.op() == Op::Await && it.function() == write.function()).unwrap_or(write);
+        let is_locked_across = |it: &Request<'p>| it.write.above(|step| step.holds().into_iter().find(|hold| self.is_locked_by(hold.taken) && (step != it.write || hold.lasts_until(it.put)))).is_some();
+        let requests = self.requests(put);
+        let is_open = self.is_shared && !self.is_on_dispatcher(put.at) && !self.keeps_early_replies() && !self.reads_its_own_reply();
+        let is_sent_later = requests.iter().any(|it| done(it.write).id > it.put.id);
+        requests.into_iter().filter(|_| is_open && !is_sent_later).find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it))
+    }
+
+    /// Whether a lock is the one that its accesses go through.
+    pub(super) fn is_locked_by(&'p self, lock: Point<'p>) -> bool {
+        let own = lock.operand(0).places(Reach::Callers);
+        let guards = |access: Point<'p>| {
+            let mut locks: Vec<_> = access.above(|it| Some(it.holds()).filter(|it| !it.is_empty())).into_iter().flatten().map(|it| it.taken).collect();
+            access.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
+                locks.extend(it.is(Effect::Lock).then_some(it));
+                true
+            });
+            locks.into_iter().any(|it| it.operand(0).places(Reach::Callers).iter().any(|it| own.contains(it)))
+        };
+        own.contains(&self.place) || self.replies().any(|it| guards(it.at))
+    }
+
+    /// Whether a reply that finds no waiter is stored.
+    fn keeps_early_replies(&'p self) -> bool {
+        let keeps = |event| match event {
+            Event::Step(step) if matches!(step.effect(), Some(Effect::Insert | Effect::Push(_))) => Next::Found,
+            Event::Step(step) if matches!(step.op(), Op::Next(_) | Op::Exit) => Next::Stop,
+            _ => Next::Go,
+        };
+        self.replies().any(|it| it.at.walk(&[Case::None], keeps).is_found())
+    }
+
+    /// In a map, a leak matters only if the store is used again, and a timeout that does remove its entry shows that.
+    pub fn outlives_failed_sends(&'p self) -> bool {
+        let is_tidy = || self.ways_past_cleanup().iter().any(|(_, way)| way.is_no());
+        self.is_shared && self.shape != super::Shape::Slot && (!self.is_keyed() || is_tidy())
+    }
+
+    /// The write whose failure leaves the entry behind, and the exit that it takes.
+    pub fn leak(&'p self, put: &Put<'p>) -> Answer<(Point<'p>, Point<'p>)> {
+        let requests = self.requests(put).into_iter().filter(|it| it.put.dominates(it.write));
+        // A channel of this process fails only when whoever would have answered is gone for good.
+        let is_on_wire = |it: &Request<'p>| self.model.writes.all([it.write].into_iter()).iter().any(|it| !it.operand(0).ty().is(Family::Sender));
+        let Some(request) = requests.into_iter().next().filter(is_on_wire) else { return Answer::No };
+        let (cleanup, mut has_left) = (self.cleanup(), false);
+        let way = request.write.walk(&[Case::Err], |event| match event {
+            Event::Step(step) if cleanup.holds(step) || self.waits().is_wait(step) || *step.op() == Op::Panic => Next::Stop,
+            Event::Step(step) if step.is(Effect::Close) => Next::Stop,
+            Event::Step(step) => {
+                has_left |= *step.op() == Op::Return && step.guards().next().is_some_and(|(test, _)| test.made_from(Reach::Frames, |it| it == request.write).is_some());
+                Next::Go
+            }
+            Event::End(_) if has_left => Next::Found,
+            Event::End(_) => Next::Stop,
+        });
+        match way {
+            Walk::Found(steps) => Answer::Yes((request.write, steps.into_iter().find(|it| *it.op() == Op::Return).unwrap_or(request.write))),
+            Walk::Nothing => Answer::No,
+            Walk::CutShort => Answer::Unknown(TOO_LARGE),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! From each resolver's channel to the waits on it, and from those up to the timers around them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Store;
+use crate::analysis::{Event, Fate, Flow, Following, Next, Path, Point, TOO_LARGE, Use};
+use crate::base::Reason;
+use crate::hir::FnId;
+use crate::ir::{Id, Key, Op};
+use crate::knowledge::{Case, Effect, Family, Reading};
+use crate::protocol::Model;
+use crate::protocol::timers::Timer;
+
+/// A step that waits for a reply, itself or through the code that it runs.
+pub struct Hop<'p> {
+    pub at: Point<'p>,
+    /// It goes no further up, unless it is a timer on one of several ways.
+    pub timer: Option<Timer<'p>>,
+    /// The hops that wait for this one.
+    pub above: Vec<usize>,
+    /// Its task, or the code in sight, ends here.
+    pub is_top: bool,
+    /// A timer on some way up from it.
+    pub cover: Option<Timer<'p>>,
+}
+
+#[derive(Default)]
+pub struct Waits<'p> {
+    pub hops: Vec<Hop<'p>>,
+    /// For each channel, the hops that act on its receiver.
+    pub of_channel: FxHashMap<Point<'p>, Vec<usize>>,
+    /// Those steps, for all channels.
+    pub points: Vec<Point<'p>>,
+    /// A race in which a wait may lose to something that is no timer.
+    pub race: Option<Point<'p>>,
+    /// A receiver is read again and again.
+    pub is_streamed: bool,
+    /// A receiver is returned to code that is out of sight.
+    pub is_handed_out_whole: bool,
+    pub is_only_polled: bool,
+    pub lost: Option<Reason>,
+    index: FxHashMap<Point<'p>, usize>,
+    by_function: FxHashMap<FnId, Vec<Id>>,
+}
+
+impl<'p> Store<'p> {
+    pub fn waits(&'p self) -> &'p Waits<'p> {
+        self.waits.get_or_init(|| {
+            let mut search = Search { model: self.model, waits: Waits::default(), is_polled: false };
+            for &channel in self.puts().iter().flat_map(|it| &it.channels) {
+                if !search.waits.of_channel.contains_key(&channel) {
+                    let hops = search.run((channel, [Key::Nth(1)].into_iter().collect()), true);
+                    search.note_first(channel, &hops);
+                    search.waits.of_channel.insert(channel, hops);
+                }
+            }
+            search.climb()
+        })
+    }
+}
+
+impl<'p> Waits<'p> {
+    pub fn timers(&self) -> impl Iterator<Item = Timer<'p>> {
+        self.hops.iter().filter_map(|it| it.timer)
+    }
+
+    pub fn is_wait(&self, step: Point<'p>) -> bool {
+        self.by_function.get(&step.function().id).is_some_and(|ids| ids.binary_search(&step.id).is_ok())
+    }
+
+    /// Whether the function of a step waits for a reply.
+    pub fn is_requester(&self, step: Point<'p>) -> bool {
+        self.by_function.contains_key(&step.function().id)
+    }
+
+    /// The first hop that a step leads to in its own function.
+    pub fn first_after(&self, step: Point<'p>) -> Option<Point<'p>> {
+        let ids = self.by_function.get(&step.function().id)?;
+        ids[ids.partition_point(|it| *it <= step.id)..].iter().map(|it| step.to(*it)).find(|it| step.dominates(*it))
+    }
+
+    pub fn on(&self, channel: Point<'p>) -> impl Iterator<Item = &Hop<'p>> {
+        self.of_channel.get(&channel).into_iter().flatten().map(|it| &self.hops[*it])
+    }
+}
+
+struct Search<'p> {
+    model: &'p Model<'p>,
+    waits: Waits<'p>,
+    is_polled: bool,
+}
+
+impl<'p> Search<'p> {
+    fn hop(&mut self, at: Point<'p>, timer: Option<Timer<'p>>) -> usize {
+        let hops = &mut self.waits.hops;
+        *self.waits.index.entry(at).or_insert_with(|| {
+            hops.push(Hop { at, timer, above: Vec::new(), is_top: false, cover: timer });
+            hops.len() - 1
+        })
+    }
+
+    fn note_first(&mut self, channel: Point<'p>, hops: &[usize]) {
+        for at in hops.iter().map(|it| self.waits.hops[*it].at) {
+            let is_again = |step: Point<'p>| step.loops().any(|head| !channel.stack().any(|it| head.encloses(it)));
+            let repeats = |event| if matches!(event, Event::Step(step) if matches!(step.op(), Op::Next(_))) { Next::Found } else { Next::Go };
+            let goes_on = || at.stack().any(is_again) && at.walk(&[Case::Ok, Case::Ok], repeats).is_found();
+            self.waits.is_handed_out_whole |= *at.op() == Op::Exit;
+            self.waits.is_streamed |= channel.is(Effect::Channel(Family::Sender)) && goes_on();
+            self.waits.points.extend(Some(at).filter(|it| *it.op() != Op::Exit));
+        }
+    }
+
+    /// The hops at which a future is run.
+    fn run(&mut self, future: (Point<'p>, Path), is_receiver: bool) -> Vec<usize> {
+        let (mut hops, mut futures, mut seen) = (Vec::new(), vec![future], FxHashSet::default());
+        while let Some(future) = futures.pop() {
+            let flow = Flow::of([future], Following::Future);
+            self.waits.lost = self.waits.lost.or(flow.is_cut_short.then_some(TOO_LARGE));
+            for used in flow.uses.iter().filter(|it| seen.insert((it.user, it.path.clone()))) {
+                let (user, is_whole) = (used.user, used.path.is_empty());
+                let is_in_list = used.path[..] == [Key::Element];
+                match (user.op(), self.timer_at(used).filter(|_| is_whole || is_in_list)) {
+                    (_, Some(timer)) => hops.push(self.hop(user, Some(timer))),
+                    (Op::Exit, _) => hops.push(self.hop(user, None)),
+                    (Op::Effect(Effect::Send), _) if used.position > 0 && is_receiver => self.waits.lost = Some("its receiver is sent to another task"),
+                    (Op::Effect(Effect::Read(Reading::Ready)), _) => self.is_polled = true,
+                    (Op::Effect(Effect::Race | Effect::Join), _) if is_whole || is_in_list => {
+                        self.waits.race = self.waits.race.or(user.is(Effect::Race).then_some(user));
+                        if is_run_later(user) { futures.push((user, Path::new())) } else { hops.push(self.hop(user, None)) }
+                    }
+                    _ if !is_whole || used.position > 0 => {}
+                    (Op::Effect(Effect::Read(_)), _) if is_run_later(user) => futures.push((user, Path::new())),
+                    (Op::Await | Op::Effect(Effect::Read(_) | Effect::BlockOn | Effect::Spawn), _) => hops.push(self.hop(user, None)),
+                    _ => {}
+                }
+            }
+        }
+        hops
+    }
+
+    fn timer_at(&self, used: &Use<'p>) -> Option<Timer<'p>> {
+        let (user, model) = (used.user, self.model);
+        match user.op() {
+            Op::Effect(Effect::Timeout) if used.position == 0 => Some(Timer::of_timeout(user)),
+            Op::Effect(Effect::Race) => model.timer_in_race(user, used.position).or_else(|| {
+                // A tick ends the wait if the race is not run again after it.
+                let (index, tick) = user.branches().into_iter().find(|(_, it)| it.core().is(Effect::Tick))?;
+                let timer = Timer { at: user, subject: user.operand(used.position), clock: tick.core(), branch: Some(index) };
+                user.loops().next().is_none_or(|head| model.leaves_loop(timer, head).is_some()).then_some(timer)
+            }),
+            Op::Foreign { .. } => model.foreign_timer(user, used.position),
+            // A future of the program's own that keeps a timer beside the receiver.
+            Op::Make { variant: Some((ty, _)), .. } if model.analysis.program.type_def(*ty).implements("Future") => {
+                let clock = user.operands().find(|it| it.ty().is(Family::Timer) || model.sleep_in(*it).is_some())?;
+                Some(Timer { at: user, subject: user.operand(used.position), clock: clock.core(), branch: None })
+            }
+            _ => None,
+        }
+    }
+
+    /// Follows every hop up to a timer or to the top of its task.
+    fn climb(mut self) -> Waits<'p> {
+        let mut next = 0;
+        while let Some(&Hop { at, timer, .. }) = self.waits.hops.get(next) {
+            let is_end = timer.is_some() || *at.op() == Op::Exit || at.is(Effect::Spawn);
+            let starters = if is_end { Vec::new() } else { at.starters() };
+            let (mut above, mut is_top) = (Vec::new(), timer.is_none() && starters.is_empty());
+            for starter in starters {
+                let hops = match at.is_async() {
+                    true => self.run((starter, Path::new()), false),
+                    false if starter.fate() == Fate::Here => vec![self.hop(starter, None)],
+                    false => Vec::new(),
+                };
+                is_top |= hops.is_empty();
+                above.extend(hops);
+            }
+            (self.waits.hops[next].above, self.waits.hops[next].is_top) = (above, is_top);
+            next += 1;
+        }
+        let mut waits = self.waits;
+        waits.is_only_polled = self.is_polled && waits.hops.is_empty();
+        let mut below = vec![Vec::new(); waits.hops.len()];
+        for (index, hop) in waits.hops.iter().enumerate() {
+            hop.above.iter().for_each(|it| below[*it].push(index));
+            hop.at.stack().for_each(|it| waits.by_function.entry(it.function().id).or_default().push(it.id));
+        }
+        waits.by_function.values_mut().for_each(|ids| ids.sort_unstable());
+        let mut covered: Vec<_> = (0..waits.hops.len()).filter(|it| waits.hops[*it].timer.is_some()).collect();
+        while let Some(index) = covered.pop() {
+            for &lower in &below[index] {
+                if waits.hops[lower].cover.is_none() {
+                    waits.hops[lower].cover = waits.hops[index].cover;
+                    covered.push(lower);
+                }
+            }
+        }
+        waits
+    }
+}
+
+/// Whether a step only makes a future, and does not wait where it stands.
+fn is_run_later(step: Point) -> bool {
+    let runs = |it: &Use| it.path.is_empty() && (*it.user.op() == Op::Await || matches!(it.user.effect(), Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Spawn | Effect::BlockOn)));
+    let is_returned_future = || step.is(Effect::Race) && step.name() != "select!";
+    step.flow(Following::Downward).uses.iter().any(runs) || is_returned_future()
+}
