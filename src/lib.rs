@@ -9,6 +9,7 @@ mod driver;
 mod hir;
 mod ir;
 mod knowledge;
+mod lsp;
 mod protocol;
 mod report;
 mod rules;

@@ -16,6 +16,21 @@ const EXIT_STATUS: &str = "Exit status: 0 clean, 1 findings at or above --fail-o
 const SET_BY_INIT: [&str; 9] =
     ["config", "no_config", "select", "ignore", "fail_on", "baseline", "write_baseline", "since", "view"];
 
+/// What has no meaning for a server, which takes its paths from the editor and writes no report.
+const NOT_FOR_LSP: [&str; 11] = [
+    "paths",
+    "format",
+    "output",
+    "write_baseline",
+    "fail_on_stale",
+    "since",
+    "init",
+    "view",
+    "explain",
+    "list_rules",
+    "completions",
+];
+
 /// Finds code that is right only while one request is in flight, or only while every reply arrives.
 #[derive(Parser)]
 #[command(name = "serialcheck", version, after_help = EXIT_STATUS, max_term_width = 110)]
@@ -75,6 +90,10 @@ pub struct Cli {
     /// Write serialcheck.toml and a baseline, so that only new findings fail. Overwrites nothing
     #[arg(long, conflicts_with_all = SET_BY_INIT)]
     pub init: bool,
+
+    /// Run as a language server on standard input and output
+    #[arg(long, conflicts_with_all = NOT_FOR_LSP)]
+    pub lsp: bool,
 
     /// Print what a rule reports, and how to mend it
     #[arg(long, value_name = "RULE", value_parser = RULES.map(|rule| rule.name), hide_possible_values = true)]

@@ -12,6 +12,7 @@ use clap::{CommandFactory, Parser, ValueEnum};
 use self::arguments::Cli;
 use crate::base::Failure;
 use crate::driver::{self, CONFIG_NAME, Checker};
+use crate::lsp::{self, Ending};
 use crate::report::{self, Colour, Console, Format, Report, View};
 use crate::rules::Rule;
 
@@ -32,6 +33,10 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             let console = Console::new(cli.color);
             execute(&cli, &console).unwrap_or_else(|failure| {
                 console.error(&failure);
+                // rust-analyzer shows nothing of standard error.
+                if cli.format == Format::Rustc && cli.output.is_none() {
+                    let _ = console.print(&report::rustc_failure(&failure, &console.working_folder));
+                }
                 Status::Incomplete
             })
         }
@@ -52,6 +57,13 @@ fn execute(cli: &Cli, console: &Console) -> Result<Status, Failure> {
     let view = cli.view();
     refuse_format(view, cli.format)?;
     let (checker, options) = (Checker::new(cli.jobs)?, cli.options(&console.working_folder));
+    if cli.lsp {
+        // The protocol asks for 1 if there was no shutdown.
+        return lsp::serve(checker, options).map(|ending| match ending {
+            Ending::AfterShutdown => Status::Clean,
+            Ending::Abrupt => Status::Findings,
+        });
+    }
     let outcome = progress::while_running(|progress| match cli.init {
         true => driver::init(&checker, &options, progress),
         false => checker.check(&options, progress),
