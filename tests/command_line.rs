@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::collections::BTreeSet;
+
 use common::{LIMIT, MANIFEST, Project, QUEUE};
 
 const STORE: &str = "pub struct Client { pub waiters: VecDeque<oneshot::Sender<String>> }\n";
@@ -224,7 +226,9 @@ fn output_never_overwrites_what_a_run_reads() {
 #[test]
 fn parsing_every_body_changes_no_finding() {
     let project = common::unmarked_fixtures(|text| text);
-    let on_demand = project.json(&["--select", "all"]);
-    assert!(common::each(&on_demand["findings"]).count() > 100);
-    assert_eq!(project.json(&["--select", "all", "--load-everything"])["findings"], on_demand["findings"]);
+    let report = |more: &[&str]| project.run(&[&["--select", "all", "--format", "short"], more].concat()).stdout;
+    let (on_demand, everything) = (report(&[]), report(&["--load-everything"]));
+    let [on_demand, everything] = [&on_demand, &everything].map(|it| it.lines().collect::<BTreeSet<_>>());
+    assert!(on_demand.len() > 100);
+    assert_eq!(on_demand.symmetric_difference(&everything).collect::<Vec<_>>(), [&""; 0]);
 }

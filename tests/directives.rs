@@ -154,6 +154,37 @@ fn an_assumption_does_not_excuse_a_stray_or_lost_reply() {
 }
 
 #[test]
+fn the_list_says_holds_only_when_it_was_shown_and_else_why_not() {
+    let listed = |permit: &str| {
+        let code = format!(
+            "const SLOTS: usize = 1;
+pub struct Client {{
+    gate: Semaphore,
+    // serialcheck: assume(SLOTS == 1) replies carry no id
+    waiters: Mutex<VecDeque<oneshot::Sender<u8>>>,
+}}
+impl Client {{
+    pub fn new() -> Self {{ Client {{ gate: Semaphore::new(SLOTS), waiters: Mutex::default() }} }}
+    pub async fn ask(&self) -> Option<u8> {{
+        {permit}
+        let (tx, rx) = oneshot::channel();
+        self.waiters.lock().push_back(tx);
+        rx.await.ok()
+    }}
+    fn on_reply(&self, reply: u8) {{ self.waiters.lock().pop_front().map(|tx| tx.send(reply)); }}
+}}"
+        );
+        let project = Project::with(&[("a.rs", &code)]);
+        (project.json(&["--list-assumptions"])["assumptions"][0].clone(), project.run(&["--list-assumptions"]).stdout)
+    };
+    let (shown, _) = listed("let _permit = self.gate.acquire().await;");
+    assert_eq!((text(&shown["status"]), shown["doubt"].is_null()), ("holds", true));
+    let (unenforced, stdout) = listed("");
+    assert_eq!((text(&unenforced["status"]), &unenforced["doubt"]["line"]), ("unchecked", &12.into()));
+    assert_contains!(stdout, &format!("    unchecked: {} (a.rs:12:", text(&unenforced["doubt"]["message"])));
+}
+
+#[test]
 fn a_limit_and_its_store_show_each_other_and_offer_assume_first() {
     let code = format!("{QUEUE}const IN_FLIGHT: usize = 1;\nfn gate() -> Semaphore {{ Semaphore::new(IN_FLIGHT) }}");
     let report = Project::with(&[("a.rs", &code)]).json(&[]);

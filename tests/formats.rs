@@ -83,6 +83,22 @@ fn rustc_spans_give_bytes_and_characters() {
 }
 
 #[test]
+fn the_steps_of_a_fault_are_numbered_in_their_order() {
+    let explanation = Project::with(&[]).run(&["--explain", "send-before-register"]).stdout;
+    let project = Project::with(&[("a.rs", explanation.split("```").nth(1).unwrap().trim_start_matches("rust"))]);
+    let select = ["--select", "send-before-register"];
+    let report = project.json(&select);
+    let steps: Vec<_> = each(&report["findings"][0]["steps"]).collect();
+    assert!(steps.len() >= 2 && steps.iter().all(|step| step["path"] == "a.rs"), "{report}");
+    for format in ["human", "github"] {
+        let stdout = project.run(&[&select[..], &["--format", format]].concat()).stdout;
+        for (step, number) in steps.iter().zip(1..) {
+            assert_contains!(stdout, &format!("({number}) {}", text(&step["message"])));
+        }
+    }
+}
+
+#[test]
 fn output_goes_to_the_file_and_people_still_get_text() {
     let project = Project::with(&[("a.rs", LIMIT)]);
     let run = project.run(&["--format", "json", "--output", "report.json"]);

@@ -11,15 +11,17 @@ pub struct Client {
 }
 
 impl Client {
-    pub async fn ask(&mut self) -> String {
+    pub async fn ask(&mut self, link: &mut TcpStream, request: &[u8]) -> String {
         let (tx, rx) = oneshot::channel();
         self.waiters.push_back(tx);
+        let _ = link.write_all(request).await;
         rx.await.unwrap_or_default()
     }
 
-    pub async fn ask_briefly(&mut self) -> Option<String> {
+    pub async fn ask_briefly(&mut self, link: &mut TcpStream, request: &[u8]) -> Option<String> {
         let (tx, rx) = oneshot::channel();
         self.waiters.push_back(tx);
+        let _ = link.write_all(request).await;
         tokio::time::timeout(PATIENCE, rx).await.ok()?.ok()
     }
 
@@ -53,9 +55,9 @@ fn json_has_each_site_and_a_reason_for_each_verdict() {
         json!(["Client.waiters", "demo", "src/lib.rs", 2, 5, "queue", "replies"])
     );
     let column = |list: &str, key: &str| each(&store[list]).map(|it| it[key].clone()).collect::<Value>();
-    assert_eq!(json!([column("puts", "line"), column("takes", "line")]), json!([[8, 14], [19]]));
-    assert_eq!(json!([column("waits", "line"), column("waits", "timed")]), json!([[9, 15], ["no", "yes"]]));
-    assert_eq!(store["waits"][1]["timer"]["line"], 15);
+    assert_eq!(json!([column("puts", "line"), column("takes", "line")]), json!([[8, 15], [21]]));
+    assert_eq!(json!([column("waits", "line"), column("waits", "timed")]), json!([[10, 17], ["no", "yes"]]));
+    assert_eq!(store["waits"][1]["timer"]["line"], 17);
     assert!(each(&store["verdicts"]).all(|it| !text(&it["reason"]).is_empty()));
     assert!(verdict(&project(), &[], "positional-reply").starts_with("reported: "));
     assert!(verdict(&project(), &[], "mismatched-pop").starts_with("silent: "));
@@ -90,17 +92,17 @@ fn namesakes_have_their_own_verdicts_and_paths_choose_among_them() {
 #[test]
 fn people_get_the_same_as_text() {
     let stdout = project().run(&["--list-stores"]).stdout;
-    assert!(stdout.starts_with("src/lib.rs:2:5: `Client.waiters`, a queue of replies in demo\n"), "{stdout}");
-    assert_contains!(stdout, "`Client::ask`: untimed", "`Client::ask_briefly`: timed at src/lib.rs:15:");
+    assert!(stdout.starts_with("src/lib.rs:2:5: `Client.waiters` in demo (queue, replies)\n"), "{stdout}");
+    assert_contains!(stdout, "`Client::ask`: untimed", "`Client::ask_briefly`: timed at src/lib.rs:17:");
     assert_contains!(stdout, "reported   positional-reply: ", "\nserialcheck: 1 store checked\n");
     assert_contains!(project().run(&["--list-stores", "--format", "short"]).stdout, "2 puts, 1 take, 2 waits; ");
 }
 
 #[test]
-fn a_store_that_leaves_our_sight_is_not_fully_understood() {
+fn a_store_that_unreadable_code_uses_is_not_fully_understood() {
     let project = project();
-    project.edit("src/lib.rs", "rx.await.unwrap_or_default()", "elsewhere::finish(&mut self.waiters, rx).await");
-    assert_contains!(project.run(&[]).stdout, "; 1 store checked, 1 not fully understood");
+    project.edit("src/lib.rs", "rx.await.unwrap_or_default()", "do yeet rx");
+    assert_contains!(project.run(&[]).stdout, "; 1 store checked, 1 not fully understood; 1 item not understood");
     assert_eq!(project.json(&[])["summary"]["stores_not_understood"], 1);
 }
 
@@ -123,13 +125,14 @@ fn names_stay_text_in_the_diagram() {
 
 #[test]
 fn why_answers_for_each_place_of_a_store() {
-    for (line, part) in [("2", "declaration"), ("8:22", "put"), ("9", "wait"), ("15", "wait and timer"), ("19", "take")]
+    for (line, part) in
+        [("2", "declaration"), ("8:22", "put"), ("10", "wait"), ("17", "wait and timer"), ("21", "take")]
     {
         let run = project().run(&["--why", &format!("src/lib.rs:{line}")]);
         assert_eq!(run.status, 0);
         assert_contains!(run.stdout, &format!("has this store's {part}:"), "`Client.waiters`", "mismatched-pop: ");
     }
-    let answer = project().json(&["--why", "src/lib.rs:19"]);
+    let answer = project().json(&["--why", "src/lib.rs:21"]);
     assert_eq!(answer["stores"][0]["name"], "Client.waiters");
     assert!(each(&answer["findings"]).any(|it| it["rule"] == "positional-reply"));
 }

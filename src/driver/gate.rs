@@ -141,12 +141,13 @@ fn at_commit(reference: &str, job: Job, today: &Discovery, notices: &mut Vec<Fai
 
 fn passed_on(source: &Source, entry: &Entry, heir: &Finding) -> Failure {
     let (rule, old, new, file) = (&entry.rule, &entry.subject, &heir.subject, &entry.file);
+    let package = &heir.package;
     let message = match source {
         Source::Commit(reference) => {
             format!("{rule} in `{new}` is not new: it was `{old}` in {file} at `{reference}`, and is renamed or moved")
         }
         Source::File(_) | Source::Rewritten(_) => format!(
-            "the baseline entry for {rule} in `{old}` ({file}) passes to `{new}`, as renamed or moved; \
+            "the baseline entry for {rule} in `{old}` ({file}) passes to `{new}` in {package}, as renamed or moved; \
              --write-baseline records that"
         ),
     };

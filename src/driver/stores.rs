@@ -96,7 +96,7 @@ pub fn judge(
                 }
                 (_, Some(Fate::Shown) | None) => (Judgement::Reported, ""),
             };
-            Verdict { rule, judgement, reason: format!("{reason}{remark}") }
+            Verdict { rule, judgement, reason: format!("{}{remark}", reason.trim_end_matches('.')) }
         };
         let verdicts = entry.verdicts.iter().map(verdict).collect();
         Store { is_in_scope: scope.has_file(entry.location.path()), entry, package, verdicts }

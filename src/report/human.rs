@@ -39,12 +39,8 @@ fn labels_to_draw(finding: &Finding) -> Vec<Label> {
         by_place.entry(&step.location).or_default().push(format!("({number}) {}", step.message));
     }
     for label in finding.labels().take(MAX_RELATED + 1) {
-        let messages = by_place.entry(&label.location).or_default();
-        // A step says all that a related place would.
-        let is_site = label.location == finding.site.location;
-        if messages.is_empty() || (is_site && !messages.iter().any(|it| it.ends_with(&label.message))) {
-            messages.push(label.message.clone());
-        }
+        // A step there says all that the label would.
+        by_place.entry(&label.location).or_insert_with(|| vec![label.message.clone()]);
     }
     by_place.into_iter().map(|(location, messages)| Label::new(location.clone(), messages.join("; "))).collect()
 }

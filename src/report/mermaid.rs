@@ -21,7 +21,7 @@ pub fn render(report: &Report) -> String {
 fn store(report: &Report, index: usize, Store { entry, package, verdicts, .. }: &Store) -> Vec<String> {
     let id = format!("s{index}");
     let reported = verdicts.iter().filter(|it| it.judgement == Judgement::Reported);
-    let label = [entry.name.clone(), format!("{} of {}", entry.kind, entry.role)];
+    let label = [entry.name.clone(), format!("{}, {}", entry.kind, entry.role)];
     let label: Vec<_> =
         label.into_iter().chain(reported.map(|it| it.rule.name.to_owned())).map(|it| text(&it)).collect();
     let mut lines = vec![

@@ -35,7 +35,7 @@ pub fn one_line_each(report: &Report) -> String {
 
 fn heading(report: &Report, Store { entry, package, .. }: &Store) -> String {
     let (name, package) = (printable(&entry.name), printable(package));
-    format!("{}: `{name}`, a {} of {} in {package}", report.place(&entry.location), entry.kind, entry.role)
+    format!("{}: `{name}` in {package} ({}, {})", report.place(&entry.location), entry.kind, entry.role)
 }
 
 pub fn describe(report: &Report, store: &Store) -> String {

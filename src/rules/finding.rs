@@ -96,17 +96,24 @@ pub struct Fingerprint(pub u64);
 
 impl Fingerprint {
     /// 64-bit FNV-1a. Baselines store the result, so neither the function nor its input may change.
-    pub fn of((rule, package, subject): Identity, occurrence: usize) -> Fingerprint {
-        let text = format!("{rule}\0{package}\0{subject}\0{occurrence}");
-        Fingerprint(
-            text.bytes()
-                .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)),
-        )
+    pub fn of(identity: Identity, occurrence: usize) -> Fingerprint {
+        Fingerprint::begun(identity).with(&occurrence.to_string())
     }
 
     /// Those of the first finding with this identity, of the second, and so on.
-    pub fn series(identity: Identity) -> impl Iterator<Item = Fingerprint> {
-        (0..).map(move |occurrence| Fingerprint::of(identity, occurrence))
+    pub fn series(identity: Identity) -> impl Iterator<Item = Fingerprint> + use<> {
+        let begun = Fingerprint::begun(identity);
+        (0usize..).map(move |occurrence| begun.with(&occurrence.to_string()))
+    }
+
+    fn begun((rule, package, subject): Identity) -> Fingerprint {
+        [rule, package, subject]
+            .iter()
+            .fold(Fingerprint(0xcbf2_9ce4_8422_2325), |hash, part| hash.with(part).with("\0"))
+    }
+
+    fn with(self, text: &str) -> Fingerprint {
+        Fingerprint(text.bytes().fold(self.0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
     }
 }
 

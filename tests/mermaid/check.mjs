@@ -40,7 +40,11 @@ async function check(folder, least) {
 const code = (type, caller, dispatcher) => `
 struct ${type} { _waiters_: VecDeque<oneshot::Sender<u8>> }
 impl ${type} {
-    async fn ${caller}(&mut self) { let (tx, rx) = oneshot::channel(); self._waiters_.push_back(tx); rx.await; }
+    async fn ${caller}(&mut self) {
+        let (tx, rx) = oneshot::channel();
+        self._waiters_.push_back(tx);
+        rx.await;
+    }
     fn ${dispatcher}(&mut self, reply: u8) { if let Some(tx) = self._waiters_.pop_front() { tx.send(reply); } }
 }`;
 const AWKWARD = [

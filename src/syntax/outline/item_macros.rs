@@ -46,7 +46,7 @@ impl Outliner {
                     std::iter::from_fn(|| (!code.is_done()).then(|| this.item(code, context))).collect()
                 };
                 if inside.is_done() || self.attempt(&mut inside, all).is_err() {
-                    self.outline.invocations.push(Invocation { scope, in_impl, name, extent, role });
+                    self.outline.invocations.push(Invocation { scope, in_impl, extent, role });
                 }
             }
         }

@@ -214,7 +214,6 @@ pub struct MacroRules {
 pub struct Invocation {
     pub scope: usize,
     pub in_impl: Option<usize>,
-    pub name: Name,
     pub extent: Range,
     pub role: Role,
 }
