@@ -63,22 +63,25 @@ impl Documents {
         }
     }
 
-    pub fn close(&mut self, uri: &Uri, checker: &mut Checker) {
-        if let Some(path) = self.find(uri).map(|(path, _)| path.clone()) {
-            self.0.remove(&path);
-            checker.set_text(&path, None);
-        }
+    /// Whether that changes what is checked.
+    pub fn close(&mut self, uri: &Uri, checker: &mut Checker) -> bool {
+        let Some(path) = self.find(uri).map(|(path, _)| path.clone()) else { return false };
+        checker.set_text(&path, None);
+        self.0.remove(&path).map(|document| document.checked) != read_text(&path).ok()
     }
 
-    /// Gives the checker the text of each buffer.
-    pub fn hand_over(&mut self, checker: &mut Checker) {
+    /// Gives the checker the text of each buffer, and tells whether any of those has changed.
+    pub fn hand_over(&mut self, checker: &mut Checker) -> bool {
+        let mut has_changed = false;
         for (path, Document { text, checked, .. }) in &mut self.0 {
             let is_saved = || read_text(path).is_ok_and(|saved| saved.trim_start_matches('\u{feff}') == text);
             if text != checked && (!is_half_typed(path, checked, text) || is_saved()) {
                 checked.clone_from(text);
+                has_changed = true;
             }
             checker.set_text(path, Some(checked.clone()));
         }
+        has_changed
     }
 }
 

@@ -1,7 +1,7 @@
 //! `--lsp`: a language server on standard input and output.
 //!
-//! Notifications only change state. When the editor falls quiet, one check runs, its diagnostics go out, and then the
-//! waiting requests are answered. So no answer is older than the text that it was asked about.
+//! Notifications only change state. When the editor falls quiet, at most one check runs, its diagnostics go out, and
+//! then the waiting requests are answered. So no answer is older than the text that it was asked about.
 
 mod actions;
 mod diagnostics;

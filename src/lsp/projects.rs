@@ -1,6 +1,6 @@
 //! What is checked, and the latest result for each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -26,7 +26,11 @@ impl Projects {
         Projects { checker, watch: Watch::default(), options, checked: BTreeMap::new() }
     }
 
-    pub fn check(&mut self, roots: Vec<PathBuf>) {
+    pub fn has_roots(&self, roots: &BTreeSet<PathBuf>) -> bool {
+        self.checked.keys().eq(roots)
+    }
+
+    pub fn check(&mut self, roots: BTreeSet<PathBuf>) {
         self.checked.clear();
         for root in roots {
             let started = SystemTime::now();

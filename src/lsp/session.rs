@@ -1,5 +1,6 @@
 //! The server's state, and what each message does to it.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -28,8 +29,18 @@ pub struct Session {
     documents: Documents,
     projects: Projects,
     published: Published,
-    needs_check: bool,
+    news: News,
     waiting: Vec<Request>,
+}
+
+/// The most that has happened since the diagnostics last went out.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum News {
+    #[default]
+    None,
+    /// To buffers or folders. Opening a file, or typing half a line, changes nothing that is checked.
+    InEditor,
+    OnDisk,
 }
 
 /// The part of `initialize` that we use. One unknown capability would make all of lsp-types' own type unreadable.
@@ -50,14 +61,18 @@ impl Session {
             documents: Documents::default(),
             projects: Projects::new(checker, options),
             published: Published::default(),
-            needs_check: false,
+            news: News::None,
             waiting: Vec::new(),
         }
     }
 
     /// How long the editor must be quiet before [`Session::catch_up`].
     pub fn patience(&self) -> Duration {
-        if self.needs_check || !self.waiting.is_empty() { BURST_GAP } else { self.projects.watch.interval() }
+        if self.is_idle() { self.projects.watch.interval() } else { BURST_GAP }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.news == News::None && self.waiting.is_empty()
     }
 
     pub fn note(&mut self, Notification { method, params }: Notification) {
@@ -85,7 +100,9 @@ impl Session {
             }
             notes::DidCloseTextDocument::METHOD => {
                 let uri = read::<notes::DidCloseTextDocument>(params)?.text_document.uri;
-                self.documents.close(&uri, &mut self.projects.checker);
+                if self.documents.close(&uri, &mut self.projects.checker) {
+                    self.news = News::OnDisk;
+                }
             }
             notes::DidChangeWorkspaceFolders::METHOD => {
                 let event = read::<notes::DidChangeWorkspaceFolders>(params)?.event;
@@ -95,10 +112,15 @@ impl Session {
                 }
                 self.folders.extend(named(event.added));
             }
-            notes::Initialized::METHOD | notes::DidSaveTextDocument::METHOD | notes::DidChangeWatchedFiles::METHOD => {}
+            notes::DidSaveTextDocument::METHOD | notes::DidChangeWatchedFiles::METHOD => {
+                // Or the next poll would find the same change, and check again.
+                self.projects.watch.poll();
+                self.news = News::OnDisk;
+            }
+            notes::Initialized::METHOD => {}
             _ => return Ok(()),
         }
-        self.needs_check = true;
+        self.news = self.news.max(News::InEditor);
         Ok(())
     }
 
@@ -113,10 +135,15 @@ impl Session {
     }
 
     pub fn catch_up(&mut self) {
-        let is_idle = !self.needs_check && self.waiting.is_empty();
-        if std::mem::take(&mut self.needs_check) || (is_idle && self.projects.watch.poll()) {
-            self.documents.hand_over(&mut self.projects.checker);
-            self.projects.check(self.roots());
+        if self.is_idle() && self.projects.watch.poll() {
+            self.news = News::OnDisk;
+        }
+        let news = std::mem::take(&mut self.news);
+        if news != News::None {
+            let (has_new_text, roots) = (self.documents.hand_over(&mut self.projects.checker), self.roots());
+            if has_new_text || news == News::OnDisk || !self.projects.has_roots(&roots) {
+                self.projects.check(roots);
+            }
             self.published.update(&self.projects.results(), &self.documents, &self.folders);
         }
         for request in std::mem::take(&mut self.waiting) {
@@ -129,7 +156,7 @@ impl Session {
     }
 
     /// Beside a folder, a file from elsewhere is most likely a dependency's source, so it is left alone.
-    fn roots(&self) -> Vec<PathBuf> {
+    fn roots(&self) -> BTreeSet<PathBuf> {
         match self.folders.is_empty() {
             true => self.documents.iter().map(|(path, _)| path.clone()).filter(|path| path.exists()).collect(),
             false => self.folders.iter().map(|folder| folder.resolved.clone()).collect(),
