@@ -26,10 +26,11 @@ impl Client {
         Client { waiters: Default::default(), gate: Semaphore::new(config::MAX_IN_FLIGHT) }
     }
 
-    pub async fn call(&self) -> Option<String> {
+    pub async fn call(&self, wire: &mpsc::Sender<String>, request: String) -> Option<String> {
         let _permit = self.gate.acquire().await;
         let (waiter, reply) = oneshot::channel();
         self.waiters.lock().unwrap().push_back(waiter);
+        wire.send(request).await.ok()?;
         reply.await.ok()
     }
 
@@ -270,7 +271,7 @@ fn hover_gives_the_why_answer() {
     let project = Project::package(&[(LIB, ASSUMED), ("src/config.rs", ONE)]);
     let mut editor = Editor::start(&project);
     editor.open(LIB, ASSUMED);
-    for line in [4, 17] {
+    for line in [4, 18] {
         let why = project.run(&["--why", &format!("{LIB}:{line}")]).stdout;
         assert_contains!(why, "Client.waiters");
         assert_eq!(editor.hover(LIB, line), Some(why));
@@ -320,7 +321,7 @@ fn an_assume_is_offered_where_a_constant_hides_the_fault() {
     let project = Project::package(&[(LIB, &code), ("src/config.rs", ONE), ONLY_POSITIONAL]);
     let mut editor = Editor::start(&project);
     editor.open(LIB, &code);
-    let actions = editor.actions(LIB, 20);
+    let actions = editor.actions(LIB, 21);
     editor.apply(titled(&actions[..1], "Assume"), LIB);
     let written = editor.buffer(LIB).replace("<why>", "replies carry no id");
     assert_eq!(written.replace("assume(config::", "assume("), ASSUMED);
