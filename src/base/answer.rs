@@ -27,10 +27,6 @@ impl<Witness> Answer<Witness> {
     pub fn is_no(&self) -> bool {
         matches!(self, Answer::No)
     }
-
-    pub fn witness(self) -> Option<Witness> {
-        if let Answer::Yes(witness) = self { Some(witness) } else { None }
-    }
 }
 
 impl<Witness> From<Option<Witness>> for Answer<Witness> {

@@ -42,10 +42,6 @@ macro_rules! handle {
                 self.home().package
             }
 
-            pub fn file(self) -> &'p ParsedFile {
-                &self.home().member.file
-            }
-
             pub fn is_production(self) -> bool {
                 self.role() == Role::Production
             }
@@ -79,6 +75,10 @@ impl<'p> Func<'p> {
 
     fn declared(self) -> &'p Declared {
         &self.decl().declared
+    }
+
+    pub fn file(self) -> &'p ParsedFile {
+        &self.home().member.file
     }
 
     pub fn decl(self) -> &'p Function {
@@ -228,6 +228,10 @@ impl<'p> Field<'p> {
 
     fn declared(self) -> &'p Declared {
         &self.decl().declared
+    }
+
+    pub fn file(self) -> &'p ParsedFile {
+        &self.home().member.file
     }
 
     pub fn decl(self) -> &'p outline::Field {
