@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Fuel, Path, Point, Reach, inside, within};
 use crate::hir::FieldId;
 use crate::ir::{Key, Op};
-use crate::knowledge::{Case, Effect, Head};
+use crate::knowledge::{Case, Effect, Family, Head, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Following {
@@ -41,7 +41,8 @@ pub struct Flow<'p> {
     pub is_cut_short: bool,
 }
 
-struct Search<'p> {
+struct Search<'p, 'a> {
+is_of_interest: &'a dyn Fn(&Ty) -> bool,
     following: Following,
     flow: Flow<'p>,
     pending: Vec<(Point<'p>, Path)>,
@@ -50,7 +51,12 @@ struct Search<'p> {
 
 impl<'p> Flow<'p> {
     pub fn of(seeds: impl IntoIterator<Item = (Point<'p>, Path)>, following: Following) -> Flow<'p> {
-        let mut search = Search { following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default() };
+        Flow::of_interest(seeds.into_iter().collect(), following, &|_| true)
+    }
+
+    /// Follows a part into a function only if its type is of interest.
+    pub fn of_interest(seeds: Vec<(Point<'p>, Path)>, following: Following, is_of_interest: &dyn Fn(&Ty) -> bool) -> Flow<'p> {
+        let mut search = Search { is_of_interest, following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default() };
         seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
         let (mut fuel, mut next) = (Fuel::new(search.pending.len()), 0);
         while let Some((value, path)) = search.pending.get(next).cloned() {
@@ -76,7 +82,7 @@ impl<'p> Point<'p> {
     }
 }
 
-impl<'p> Search<'p> {
+impl<'p> Search<'p, '_> {
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
         if let Some(path) = path.filter(|path| self.seen.insert((point, path.clone()))) {
             self.pending.push((point, path));
@@ -138,6 +144,7 @@ impl<'p> Search<'p> {
                 }
             }
             Op::Assign if position == 1 => return self.assign(user, path),
+            Op::Call(_) if is_part && !(self.is_of_interest)(user.operand(position).ty()) => (None, true),
             Op::Call(_) => {
                 user.callees().filter_map(|entry| entry.parameter(position)).for_each(|it| self.reach(it, same.clone()));
                 return user.callees().next().is_some();
@@ -148,7 +155,7 @@ impl<'p> Search<'p> {
                 callees.iter().filter_map(|entry| entry.parameter(position - 1)).for_each(|it| self.reach(it, same.clone()));
                 return !callees.is_empty();
             }
-            Op::Foreign { .. } if is_future => (same, true),
+            Op::Foreign { .. } if is_future && !user.operand(position).ty().is(Family::Handler) => (same, true),
             Op::Foreign { is_method: true } if user.operands().len() == 1 && self.following != Following::Parts => (same, true),
             Op::Effect(effect) => (self.through(*effect, user, position, path), true),
             _ => (None, true),

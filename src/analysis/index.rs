@@ -23,7 +23,7 @@ impl<'p> Analysis<'p> {
         functions.iter().filter_map(|it| self.entry(*it)).collect()
     }
 
-    /// A name in a path, and those that imports give it.
+    /// A name in a path, and those that imports and aliases give it.
     pub fn spellings(&self, name: &str) -> Vec<Word> {
         self.program.other_names(name).iter().copied().chain([name]).map(Word::plain).collect()
     }
@@ -81,9 +81,7 @@ impl<'p> Analysis<'p> {
 
     /// Those among `functions` that can write a path with this name of a type or variant in it.
     fn naming(&self, ty: TypeDef<'p>, name: &str, mut functions: Vec<FnId>) -> Vec<FnId> {
-        let aliases = self.program.aliases().map(|it| self.program.alias(it).0).filter(|it| it.ty.name() == name);
-        let words = self.spellings(name).into_iter().chain(aliases.map(|it| Word::plain(&it.name)));
-        let named = self.holding(words, Some(ty.package()));
+        let named = self.holding(self.spellings(name), Some(ty.package()));
         functions.retain(|it| named.binary_search(it).is_ok() || self.program.function(*it).owner() == Some(ty));
         functions
     }

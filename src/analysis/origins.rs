@@ -1,5 +1,6 @@
 //! Backward: what a value is, and what it is made from.
 
+use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -21,13 +22,14 @@ pub enum Reach {
 /// A part of a value.
 pub type Part<'p> = (Point<'p>, Path);
 
-/// Visits each part once. `step` adds those that it leads to, and is false if it leads nowhere.
-fn search<'p>(seeds: Vec<Part<'p>>, mut step: impl FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool) -> Vec<Part<'p>> {
-    let (mut fuel, mut pending, mut seen, mut ends) = (Fuel::new(seeds.len()), seeds, FxHashSet::default(), Vec::new());
-    while let Some(part) = pending.pop() {
-        if !part.0.is_nothing() && seen.insert(part.clone()) && (!fuel.burn() || !step(part.0, &part.1, &mut pending)) {
+/// Visits parts nearest first, one for each `key`. `step` adds those that a part leads to, and is false if it leads nowhere.
+fn search<'p, K: Hash + Eq>(seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: &mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool) -> Vec<Part<'p>> {
+    let (mut fuel, mut parts, mut seen, mut ends, mut next) = (Fuel::new(1), vec![seed], FxHashSet::default(), Vec::new(), 0);
+    while let Some(part) = parts.get(next).cloned() {
+        if !part.0.is_nothing() && seen.insert(key(&part)) && (!fuel.burn() || !step(part.0, &part.1, &mut parts)) {
             ends.push(part);
         }
+        next += 1;
     }
     ends
 }
@@ -35,7 +37,11 @@ fn search<'p>(seeds: Vec<Part<'p>>, mut step: impl FnMut(Point<'p>, &Path, &mut 
 impl<'p> Point<'p> {
     /// Follows a part of it back, through every point for which `goes_on` holds, and gives the points where it starts.
     pub fn trace(self, path: Path, reach: Reach, mut goes_on: impl FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        search(vec![(self, path)], |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
+        self.trace_with(path, reach, &mut goes_on)
+    }
+
+    fn trace_with(self, path: Path, reach: Reach, goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
+        search((self, path), Part::clone, &mut |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
     }
 
     pub fn origins(self, reach: Reach) -> Vec<Point<'p>> {
@@ -44,28 +50,35 @@ impl<'p> Point<'p> {
 
     /// Visits everything that it is computed from, as far as `goes_on` holds, and gives where that ends.
     pub fn ingredients(self, reach: Reach, mut goes_on: impl FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
+        self.ingredients_through(reach, &|call| !call.is_plain_call(), &mut goes_on)
+    }
+
+    /// The same, where the result of a call for which `enters` does not hold is taken to be made of its arguments.
+    pub fn ingredients_through(self, reach: Reach, enters: &dyn Fn(Point<'p>) -> bool, goes_on: &mut dyn FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
         let mut entered = FxHashSet::default();
-        let ends = search(vec![(self, Path::new())], |point, path, next| {
+        let ends = search((self, Path::new()), |(point, path)| (point.site(), path.last().copied()), &mut |point, path, next| {
             if !goes_on(point) {
                 return false;
             }
             let whole = |it: Point<'p>| (it, Path::new());
             next.extend(point.side_inputs().into_iter().map(whole));
-            // A plain function's result is made of its arguments, and another's body says the same at each call.
-            let is_skipped = matches!(point.op(), Op::Call(targets) if point.is_plain_call() || !entered.insert(targets[0]));
+            // A body says the same at each call.
+            let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !entered.insert((targets[0], path.last().copied())));
             let has_origin = !is_skipped && point.step_back(path, reach, next);
-            if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_)) {
+            if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_) | Op::Wrap(Case::Err)) {
                 next.extend(point.operands().map(whole));
             }
-            if let (false, Op::Routine(entry)) = (has_origin, point.op()) {
-                next.push(whole(point.to(*entry).exit()));
+            match point.op() {
+                _ if has_origin || is_skipped => {}
+                Op::Routine(entry) => next.push(whole(point.to(*entry).exit())),
+                _ => next.extend(point.callees().map(|it| whole(it.exit()))),
             }
             has_origin || point.operands().len() > 0
         });
         ends.into_iter().map(|(end, _)| end).collect()
     }
 
-    /// The first of its ingredients that passes a test.
+    /// The nearest of its ingredients that passes a test.
     pub fn made_from(self, reach: Reach, mut is_wanted: impl FnMut(Point<'p>) -> bool) -> Option<Point<'p>> {
         let mut found = None;
         self.ingredients(reach, |it| {
@@ -73,6 +86,17 @@ impl<'p> Point<'p> {
             found.is_none()
         });
         found
+    }
+
+    /// Whether it is computed from a step, in any activation. Only the calls that lead to that step are looked into.
+    pub fn depends_on(self, step: Point<'p>) -> bool {
+        let mut is_found = false;
+        let leads_there = |call: Point<'p>| matches!(call.op(), Op::Call(targets) if step.stack().any(|it| targets.contains(&it.function().id)));
+        self.ingredients_through(Reach::Frames, &leads_there, &mut |it| {
+            is_found |= it.site() == step.site();
+            !is_found
+        });
+        is_found
     }
 
     fn is_plain_call(self) -> bool {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{Fate, Fuel, Point};
-use crate::ir::{Literal, Op};
+use crate::ir::{Key, Literal, Op};
 use crate::knowledge::{Case, Effect};
 use crate::syntax::outline::TypeKind;
 use crate::syntax::tree::Operator;
@@ -142,6 +142,11 @@ impl<'p> Facts<'p> {
                 [Case::Variant(ty, index)].into_iter().collect()
             }
             Op::Unwrap(_) => inner().into_iter().skip(1).collect(),
+            Op::Field(Key::Nth(index)) => {
+                let whole = value.operand(0).core();
+                let whole = if *whole.op() == Op::Await { whole.operand(0).core() } else { whole };
+                if whole.is(Effect::Join) || matches!(whole.op(), Op::Make { .. }) { self.tag(whole.operand(index as usize)) } else { Tag::new() }
+            }
             Op::Is(case) => flag(inner().first().and_then(|own| compare(*own, case))),
             Op::Not => inner().first().and_then(|it| it.opposite()).into_iter().collect(),
             Op::Binary(operator) if operator.is_equality() => {

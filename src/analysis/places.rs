@@ -17,7 +17,8 @@ pub enum Place<'p> {
 impl<'p> Place<'p> {
     pub fn name(self) -> &'p str {
         match self {
-            Place::Field(field) => field.name(),
+            Place::Field(field) if field.name().starts_with(|it: char| it.is_ascii_digit()) => field.variant_name(),
+Place::Field(field) => field.name(),
             Place::Static(item) => item.name(),
             Place::Local(local) => local.name(),
         }
@@ -26,7 +27,7 @@ impl<'p> Place<'p> {
     /// With its type or function. Baselines store it.
     pub fn full_name(self) -> String {
         match self {
-            Place::Field(field) => format!("{}.{}", field.owner().name(), field.name()),
+            Place::Field(field) => field.full_name(),
             Place::Static(item) => item.full_name(),
             Place::Local(local) => format!("{}.{}", local.function().full_name(), local.name()),
         }

@@ -191,7 +191,9 @@ impl<'p> Point<'p> {
     /// Each test that decides whether its function gets here, nearest first, with the result that it must have.
     pub fn guards(self) -> impl Iterator<Item = (Point<'p>, bool)> {
         let before = |it: &Point<'p>| Some(it.to(it.node().guard)).filter(|guard| !guard.is_nothing());
-        std::iter::successors(before(&self), before).map(Point::condition)
+        // That an earlier loop has run out of items decides nothing.
+        let is_loop_end = |(test, holds): &(Point, bool)| !holds && test.operand(0).is(Effect::Advance) && test.operand(0).name().is_empty();
+        std::iter::successors(before(&self), before).map(Point::condition).filter(move |it| !is_loop_end(it))
     }
 
     /// For a `When`, its test and the result, past negations and locals.

@@ -110,6 +110,8 @@ impl<'f> Items<'f> {
                 Target::Alias(AliasId(self.aliases.len())),
             );
             self.aliases.push((alias, scopes[alias.scope]));
+            let others = self.names.renames.entry(alias.ty.name()).or_default();
+            others.extend(Some(alias.name.as_str()).filter(|it| !others.contains(it)));
         }
         let first_impl = self.impls.len();
         let impls = outline.impls.iter().map(|decl| ImplItem {

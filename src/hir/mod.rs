@@ -94,7 +94,7 @@ impl<'f> Program<'f> {
         self.items.fields_by_name.get(name).into_iter().flatten().map(|&id| self.field(id))
     }
 
-    /// The names that `use .. as` gives to things of this name.
+    /// The names that `use .. as` and `type` give to things of this name.
     pub fn other_names(&self, name: &str) -> &[&'f str] {
         self.items.names.renames.get(name).map_or(&[], Vec::as_slice)
     }

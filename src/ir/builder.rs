@@ -54,7 +54,7 @@ pub fn lower<'p>(types: &Types<'p>, function: Func<'p>, body: &Body) -> Graph {
         builder
     };
     let first = pass(FxHashMap::default());
-    // A local that starts empty may be used, higher up in a loop, before the line that shows what it holds.
+    // A local that starts empty may be used, higher up in a loop or by another name, before the line that shows what it holds.
     Graph::new(if first.is_hint_late { pass(first.hints).nodes } else { first.nodes })
 }
 
@@ -214,18 +214,16 @@ impl Builder<'_, '_> {
     }
 
     /// Notes what a local holds, which its first value did not say.
-    pub fn hint(&mut self, mut place: Id, ty: impl FnOnce(&Ty) -> Ty) {
-        while !matches!(self.node(place).op, Op::Local { .. }) {
-            let node = self.node(place);
-            let Some(&inner) = node.operands.first().filter(|_| node.op.is_transparent()) else { return };
+    pub fn hint(&mut self, mut place: Id, ty: impl Fn(&Ty) -> Ty) {
+        while self.node(place).op.is_transparent() {
+            let Node { op, ty: own, range, operands, .. } = self.node(place);
+            let (better, range, inner) = (own.clone().or(&ty(own)), *range, operands[0]);
+            if matches!(op, Op::Local { .. }) && better != *own {
+                self.is_hint_late |= self.turn > place || own.is_shared;
+                self.hints.insert(range, better.clone());
+                self.nodes[place as usize].ty = better;
+            }
             place = inner;
-        }
-        let Node { ty: own, range, .. } = self.node(place);
-        let (better, range) = (own.clone().or(&ty(own)), *range);
-        if better != *own {
-            self.is_hint_late |= self.turn > place;
-            self.hints.insert(range, better.clone());
-            self.nodes[place as usize].ty = better;
         }
     }
 }

@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::graph::{Id, Ids, Key, NOTHING, Op};
 use crate::base::Name;
 use crate::hir::{Func, Target, TypeDef};
-use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Ty};
+use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Reading, Ty};
 use crate::syntax::outline::{TypeExpr, TypeKind};
 use crate::syntax::tree::{Kind, NodeId};
 
@@ -63,7 +63,12 @@ impl<'p> Builder<'p, '_> {
         }
         let functions = self.functions_at(path);
         if !functions.is_empty() && name != "clone" {
-            return self.call_own(&functions, name, &arguments);
+            let call = self.call_own(&functions, name, &arguments);
+            // An alias says what the type's parameters are.
+            if self.ty(call).arguments().iter().any(Ty::is_open) {
+                self.nodes[call as usize].ty = self.ty(call).clone().or(&self.owner_in(path));
+            }
+            return call;
         }
         if name.starts_with(char::is_uppercase) {
             let parts = self.lower_all(&arguments);
@@ -75,31 +80,31 @@ impl<'p> Builder<'p, '_> {
         // An alias hides the name that the library's rows know.
         let semaphore = [Name::new_static("Semaphore")];
         let qualifier = if owner.is(Family::Semaphore) { &semaphore } else { qualifier };
-        let id = match knowledge::meaning(Callee::Function(qualifier), name, arguments.len()) {
-            _ if self.is_listed_timeout(name) => return self.listed_timeout(name, &arguments),
-            Some(meaning) => return self.library(meaning, name, &arguments, owner.or(&written.unwrap_or_default())),
-            None if name == "clone" || (knowledge::is_library_method(name) && !arguments.is_empty() && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase))) => {
-                return self.call_method(name, arguments);
-            }
+        let is_method = name == "clone" || (knowledge::is_library_method(name) && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase)));
+        let label = qualifier.last().filter(|_| name.ends_with("new")).unwrap_or(name);
+        match knowledge::meaning(Callee::Function(qualifier), name, arguments.len()) {
+            _ if self.is_listed_timeout(name) => self.listed_timeout(name, &arguments),
+            Some(meaning) => self.library(meaning, label, &arguments, owner.or(&written.unwrap_or_default())),
+            None if is_method && !arguments.is_empty() => self.call_method(name, arguments),
             None => {
                 let operands = self.lower_all(&arguments);
                 let op = match owner.family() {
                     Some(family) if family.is_container() || matches!(family, Family::Tasks | Family::Selector) => Op::Effect(Effect::New(family)),
-                    _ if name == "default" => Op::Effect(Effect::New(Family::Queue)),
+                    // What is given nothing but a connection, and gives something back, reads it.
+_ if operands.len() == 1 && self.node(operands[0]).op == Op::Lend && self.ty(operands[0]).is(Family::Connection) && owner.is_open() => Op::Effect(Effect::Read(Reading::Message)),
+_ if name == "default" => Op::Effect(Effect::New(Family::Queue)),
                     _ => Op::Foreign { is_method: false },
                 };
-                self.named(op, name, &operands, owner)
+                self.named(op, label, &operands, owner)
             }
-        };
-        if let Some(owner) = qualifier.last().filter(|_| name == "new") {
-            self.nodes[id as usize].name = owner.clone();
         }
-        id
+        
     }
 
     pub fn call_method(&mut self, name: &str, mut arguments: Arguments) -> Id {
         let Some(mut receiver) = arguments.first().map(|it| self.lower(*it)) else { return NOTHING };
         let (count, mut seen) = (arguments.len(), Vec::new());
+receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some() && name != "clone");
         loop {
             arguments[0] = Argument::Lowered(receiver);
             let ty = self.ty(receiver);
@@ -162,7 +167,7 @@ impl<'p> Builder<'p, '_> {
             };
             expected.bind(self.ty(operand), &mut bound);
             if !expected.is_generic() && !expected.is_open() && operand != NOTHING {
-                self.hint(operand, |_| expected);
+                self.hint(operand, |_| expected.clone());
             }
             operands.push(operand);
         }
@@ -206,7 +211,7 @@ impl<'p> Builder<'p, '_> {
 
     fn listed_timeout(&mut self, name: &str, arguments: &[Argument]) -> Id {
         let operands = self.lower_all(arguments);
-        let is_limit = |it: &Id| matches!(self.ty(*it).head, Head::Library(Family::Duration | Family::Instant | Family::Number(_)));
+        let is_limit = |it: &Id| matches!(self.ty(*it).head, Head::Library(Family::Duration | Family::Instant | Family::Number(_))) || (matches!(self.node(*it).op, Op::Opaque | Op::Item(_)) && !self.node(*it).name.is_empty());
         let (limits, others): (Ids, Ids) = operands.iter().copied().partition(is_limit);
         let wait = if let [only] = others[..] { only } else { self.effect(Effect::Join, name, &others, Ty::default()) };
         self.timeout(name, wait, limits.first().copied().unwrap_or(NOTHING))

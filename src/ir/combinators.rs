@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::calls::Argument;
 use super::graph::{Id, NOTHING, Op};
-use crate::knowledge::{Case, Combinator, Effect, Family, Meaning, Traversal, Ty};
+use crate::knowledge::{Case, Combinator, Effect, Family, Meaning, Reading, Traversal, Ty};
 
 impl Builder<'_, '_> {
     /// `None` if the call is not of this sort.
@@ -18,6 +18,17 @@ impl Builder<'_, '_> {
             Meaning::Traverse(traversal) => {
                 let items = self.lower(first);
                 self.traverse(traversal, name, items, last)
+            }
+            Meaning::Adapt => {
+                let source = self.lower(first);
+                let step = self.future(|it| {
+                    let next = it.perform(Effect::Read(Reading::Message), name, &mut [source], Ty::default());
+                    let item = it.unwrap(Case::Ok, next);
+                    it.apply(last, &[item])
+                });
+                let (ty, item) = (self.ty(source), self.ty(step).element());
+                let ty = if name == "map" { Ty::new(ty.head.clone(), [item]) } else { ty.clone() };
+                self.named(Op::Pass, name, &[source, step], ty)
             }
             Meaning::Then => self.then(name, first, last),
             Meaning::With if rest.is_empty() => self.apply(first, &[]),

@@ -132,7 +132,8 @@ impl<'p> Builder<'p, '_> {
 
     pub fn field(&mut self, mut base: Id, name: &str) -> Id {
         let mut seen = Vec::new();
-        while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
+base = self.through_pointer(base, |it| it.field(0, name).is_some());
+while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
             seen.push(owner);
             match self.types.program.type_def(owner).field(0, name) {
                 Some(field) => return self.project(base, field),
@@ -163,8 +164,16 @@ impl<'p> Builder<'p, '_> {
         match node.operands.get(index as usize) {
             Some(&part) if matches!(node.op, Op::Make { variant: None, .. }) => part,
             _ if node.ty.head == Head::Tuple => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.argument(index as usize)),
-            _ => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.element()),
+            _ if node.ty.is(Family::Queue) => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.element()),
+_ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
         }
+    }
+
+    /// A library's smart pointer, such as a web framework's `State<T>`, stands for a `T` that has what is asked for.
+    pub fn through_pointer(&mut self, value: Id, has_it: impl Fn(TypeDef<'p>) -> bool) -> Id {
+        let (ty, inner) = (self.ty(value), self.ty(value).argument(0));
+        let is_pointer = matches!(ty.head, Head::Foreign(_)) && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
+        if is_pointer { self.add(Op::Pass, &[value], inner) } else { value }
     }
 
     /// The step that a `Deref` of this program takes.
@@ -256,7 +265,7 @@ impl<'p> Builder<'p, '_> {
                 continue;
             };
             let (field, value) = (variant.and_then(|(ty, index)| ty.field(index, name)), self.value(written));
-            if let Some(ty) = field.map(|it| self.types.field(it).clone()).filter(|it| !it.is_generic()) { self.hint(value, |_| ty); }
+            if let Some(ty) = field.map(|it| self.types.field(it).clone()).filter(|it| !it.is_generic()) { self.hint(value, |_| ty.clone()); }
             self.range = body.node(member).range;
             keys.push(field.map_or(Key::Named(Word::plain(name)), |it| Key::Field(it.id)));
             parts.push(self.named(Op::Member, name, &[value], self.ty(value).clone()));

@@ -250,7 +250,7 @@ fn dominated(nodes: &[Node]) -> Vec<(u32, u32)> {
 fn last_uses(nodes: &[Node]) -> Vec<Id> {
     let mut last: Vec<Id> = (0..nodes.len() as Id).collect();
     for (id, node) in nodes.iter().enumerate().rev() {
-        let keeps_case = matches!(node.op, Op::Await | Op::Wrap(_) | Op::Unwrap(_) | Op::Is(_) | Op::Not | Op::Output);
+        let keeps_case = matches!(node.op, Op::Await | Op::Wrap(_) | Op::Unwrap(_) | Op::Is(_) | Op::Not | Op::Output) || matches!(node.op, Op::Field(Key::Nth(_)) | Op::Effect(Effect::Join | Effect::BlockOn) | Op::Make { variant: None, .. } | Op::Binary(_));
         let mut until = if keeps_case || node.op.is_transparent() { last[id] } else { id as Id };
         for &operand in &node.operands {
             let mut turn = node.turn;

@@ -109,7 +109,7 @@ impl Builder<'_, '_> {
             Effect::Take if subject.is(Family::Iterator) => effect = Effect::Scan,
             Effect::Push(_) | Effect::Insert => {
                 let key = operands.get(1).filter(|_| subject.is(Family::Map)).map(|it| self.ty(*it).clone());
-                self.hint(first, |own| Ty::new(own.head.clone(), key.into_iter().chain([given.clone()])));
+                self.hint(first, |own| Ty::new(own.head.clone(), key.iter().cloned().chain([given.clone()])));
             }
             _ => {}
         }

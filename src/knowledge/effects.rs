@@ -212,6 +212,8 @@ pub enum Meaning {
     Binary(Operator),
     Combine(Combinator),
     Traverse(Traversal),
+    /// Runs a closure on each item of a stream, whenever that is read.
+    Adapt,
     /// Runs a closure on a future's output.
     Then,
     /// Runs a closure on what the receiver guards.

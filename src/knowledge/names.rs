@@ -39,13 +39,17 @@ pub const KIND: Concept = Concept("kind type opcode command method");
 /// A type out of sight that completes a wait.
 pub const RESOLVER: Concept = Concept("waiter resolver responder promise completer");
 pub const FAILURE: Concept = Concept("error err fail failed failure reject rejected");
-pub const SHUTDOWN: Concept = Concept("shutdown stop cancel abort kill exit quit terminate close closed disconnect");
+pub const SHUTDOWN: Concept = Concept("shutdown stop cancel cancelled abort kill exit quit terminate close closed disconnect");
+pub const SUBSCRIPTION: Concept = Concept("watcher listener subscriber");
 /// A wait that a person ends.
 pub const PERSON: Concept = Concept("approval permission confirmation user");
 pub const TIME_LIMIT: Concept = Concept("timeout deadline");
+pub const BUDGET: Concept = Concept("budget limit");
 pub const DELAY: Concept = Concept("delay latency sleep");
 /// A limit that is meant to start again.
-pub const REPEATED: Concept = Concept("idle stall inactivity quiet per attempt each poll interval debounce backoff retry");
+pub const REPEATED: Concept = Concept("per attempt poll interval retry");
+/// A limit on silence.
+pub const IDLE: Concept = Concept("idle stall inactivity quiet debounce");
 pub const HEARTBEAT: Concept = Concept("ping heartbeat keepalive");
 pub const EXCLUSION: Concept = Concept("mutex lock once cell");
 pub const TEST_SUPPORT: Concept = Concept("testing mock fake");
@@ -58,7 +62,7 @@ pub const QUERY: Concept = Concept("list get query search find fetch page offset
 /// Whether a number of this name bounds work that runs at once.
 pub fn speaks_of_concurrency(name: &str) -> bool {
     const BOUND: Concept = Concept("max limit num n count size default");
-    const OTHER: Concept = Concept("min thread retry id index timeout current active queue buffer argon2 scrypt");
+    const OTHER: Concept = Concept("min thread retry id index timeout initial current active queue buffer argon2 scrypt");
     let has = |words| Concept(words).is_in(name);
     let is_quantity = || BOUND.is_in(name) || name.ends_with(['s', 'S']);
     let speaks = has("concurrency parallelism inflight flight")

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::families::{Known, known};
-use super::{Family, Head, Ty, Vocabulary};
+use super::{Family, Head, Ty, Vocabulary, names};
 use crate::base::Name;
 use crate::hir::{AliasId, Field, Func, ImplId, Namespace, Program, ScopeId, Target, TypeDef};
 use crate::syntax::outline::{FunctionKind, Generic, TypeExpr};
@@ -117,6 +117,9 @@ impl<'p> Types<'p> {
             Some((Target::Alias(id), [])) => {
                 let (alias, scope) = self.program.alias(id);
                 let ty = self.read(&alias.ty, Context { scope, generics: [&alias.generics, &[]], within: None }, fuel);
+                // Of a type that is out of sight, the program's own name for it says more.
+                let is_named = matches!(ty.head, Head::Foreign(_)) && names::RESOLVER.ends(&alias.name);
+                let ty = if is_named { Ty { head: Head::Foreign(alias.name.clone()), ..ty } } else { ty };
                 Some(ty.substitute(&alias.generics.iter().map(|it| it.name.clone()).zip(arguments).collect::<Vec<_>>()))
             }
             Some((Target::Foreign(full), _)) => self.foreign(&full, arguments),

@@ -89,7 +89,12 @@ impl<'p> Model<'p> {
                 let mut written = Written { location, package, directive, assumed: None, pins: Vec::new() };
                 if let Ok(Claim::Assume(path)) = &written.directive.claim {
                     let checked = self.named(program.scope_at(package, at, Range { start: offset, end: offset }), package, path).and_then(|it| Ok((it, self.values(it, &path.join("::"))?)));
-                    written.pins = checked.iter().flat_map(|(_, numbers)| &numbers.known).map(|(_, at)| at.location()).collect();
+                    for (_, source) in checked.iter().flat_map(|(_, numbers)| &numbers.known) {
+                        source.ingredients(Reach::Frames, |it| {
+                            written.pins.extend(matches!(it.op(), Op::Literal(_)).then(|| it.location()));
+                            true
+                        });
+                    }
                     written.assumed = Some(checked.map(|(named, numbers)| self.prove(named, &numbers, &written)));
                 }
                 written

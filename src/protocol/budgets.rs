@@ -67,7 +67,9 @@ impl<'p> Model<'p> {
             // So is a helper that others call too, and whose one step is already longer.
             let is_capped = terms.iter().any(|it| it.each > allowed && self.analysis.callers(it.at.function()).len() > 1);
             let is_open_ended = timer.branch.is_some() && timer.at.loops().next().is_some();
-            (has_later_step && !is_capped && !is_open_ended && total >= allowed - 1e-9).then(|| Overrun { site: timer.site(), allowed, total, terms })
+            // Nobody looks at the outcome of a period of grace.
+let is_grace = timer.branch.is_none() && timer.site().users().all(|it| *it.op() == Op::Await && it.users().next().is_none());
+(has_later_step && !is_grace && !is_capped && !is_open_ended && total >= allowed - 1e-9).then(|| Overrun { site: timer.site(), allowed, total, terms })
         };
         self.timers().iter().filter_map(overrun).collect()
     }

@@ -17,13 +17,33 @@ pub enum Input<'p> {
 }
 
 impl<'p> Input<'p> {
-    pub fn point(self) -> Option<Point<'p>> {
+    /// A read of anything but a channel of this process.
+pub fn is_wire(self) -> bool {
+matches!(self, Input::Read(read) if !read.operand(0).ty().is(Family::Receiver))
+}
+
+pub fn point(self) -> Option<Point<'p>> {
         if let Input::Read(point) | Input::Handed(point) = self { Some(point) } else { None }
     }
 }
 
+/// `next` on a type that is out of sight reads a stream only if it is awaited.
+fn is_iteration(read: Point) -> bool {
+    read.name() == "next" && !read.operand(0).ty().family().is_some_and(Family::is_source) && !read.users().any(|it| *it.op() == Op::Await || it.effect().is_some())
+}
+
+/// Whether a read polls a future, or is of a source that the code which leads to it has opened for itself.
+fn is_own_work(read: Point) -> bool {
+    let source = read.operand(0);
+    let is_opened = || {
+        let origins = source.origins(Reach::Frames);
+        !origins.is_empty() && origins.iter().all(|it| it.caller().is_some() && !matches!(it.op(), Op::Parameter(_)) && read.stack().skip(1).any(|call| it.stack().any(|own| own == call)))
+    };
+    source.ty().family().is_some_and(Family::is_future) || (matches!(read.name(), "poll" | "poll_unpin") && read.operands().len() == 2) || is_opened()
+}
+
 pub fn is_request(step: Point) -> bool {
-    step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot) && !step.last_operand().is_nothing()
+    step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot) 
 }
 
 impl<'p> Point<'p> {
@@ -36,29 +56,40 @@ impl<'p> Point<'p> {
     }
 
     /// Its inputs, short of the points for which `is_own` holds.
-    pub(super) fn inputs(self, is_own: impl Fn(Point<'p>) -> bool) -> Vec<Input<'p>> {
+    pub(super) fn inputs(self, model: &'p Model<'p>, is_own: impl Fn(Point<'p>) -> bool) -> Vec<Input<'p>> {
         let mut found = Vec::new();
-        let ends = self.ingredients(Reach::Callers, |it| {
+        let enters = |call: Point<'p>| call.callees().any(|it| model.any_reads.within(it).is_some());
+        let ends = self.ingredients_through(Reach::Callers, &enters, &mut |it| {
             match it.effect() {
+                // Nothing further on can say more than a read of a connection does.
+                _ if found.last().is_some_and(|it: &Input| it.is_wire()) => {}
                 _ if is_own(it) || (it.is_receiver() && it.caller().is_none()) => {}
-                Some(Effect::Read(_)) if it.operand(0).ty().family().is_some_and(Family::is_future) => found.push(Input::Task),
+                Some(Effect::Read(_)) if is_iteration(it) => return true,
+Some(Effect::Read(_)) if is_own_work(it) => found.push(Input::Task),
                 Some(Effect::Read(_)) => found.push(Input::Read(it)),
                 Some(Effect::Spawn | Effect::Join) => found.push(Input::Task),
-                Some(Effect::Race | Effect::Sleep | Effect::Tick | Effect::Channel(_)) => {}
+                Some(Effect::Race) if it.name() != "select!" => return true,
+Some(Effect::Race | Effect::Send | Effect::Sleep | Effect::Tick | Effect::Channel(_)) => {}
+                // A library calls the methods of its traits, whoever else does.
+                _ if matches!(it.op(), Op::Parameter(_)) && it.caller().is_none() && it.routine().is_none() && it.function().trait_name().is_some() && it.function().own_trait().is_none() => {}
                 _ => return true,
             }
             false
         });
-        let is_handed = |it: &Point<'p>| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver() && !is_own(*it);
+        let is_settled = found.iter().any(|it| it.is_wire());
+        let is_handed = |it: &Point<'p>| !is_settled && matches!(it.op(), Op::Parameter(_)) && !it.is_receiver() && !is_own(*it);
         found.extend(ends.into_iter().filter(is_handed).map(Input::Handed));
         found
     }
 
-    /// The inputs of the tests that lead to it. The nearest function on its task that has any counts.
-    pub(super) fn triggers(self, is_own: impl Fn(Point<'p>) -> bool + Copy) -> Vec<Input<'p>> {
+    /// The inputs of the tests that lead to it. The nearest test on its task that has any counts.
+    pub(super) fn triggers(self, model: &'p Model<'p>, is_own: impl Fn(Point<'p>) -> bool + Copy) -> Vec<Input<'p>> {
         let mut found = Vec::new();
         self.climb(|step| {
-            let own = step.causes().map(|it| it.inputs(is_own)).find(|it| !it.is_empty()).unwrap_or_default();
+            if !found.is_empty() {
+                return false;
+            }
+            let own = step.causes().map(|it| it.inputs(model, is_own)).find(|it| !it.is_empty()).unwrap_or_default();
             found.extend(&own);
             own.is_empty()
         });
@@ -94,7 +125,7 @@ impl<'p> Model<'p> {
         match input {
             Input::Task => false,
             Input::Handed(_) => true,
-            Input::Read(read) if !read.operand(0).ty().is(Family::Receiver) => true,
+            _ if input.is_wire() => true,
             Input::Read(read) => {
                 let senders = self.senders(read, step);
                 senders.is_empty() || senders.into_iter().any(|it| self.passes_on_from_peer(it))
@@ -116,7 +147,7 @@ impl<'p> Model<'p> {
     fn passes_on_from_peer(&'p self, sender: Point<'p>) -> bool {
         self.from_peer.get_or_cut(sender, false, || {
             let message = if sender.is(Effect::Send) { sender.last_operand() } else { sender };
-            let inputs = message.inputs(|_| false).into_iter().chain(sender.triggers(|_| false));
+            let inputs = message.inputs(self, |_| false).into_iter().chain(std::iter::once(()).flat_map(|()| sender.triggers(self, |_| false)));
             // What a user passes to a handle is a command. A peer's events are read, or come to a callback.
             let is_event = |it: &Input| !matches!(it, Input::Handed(given) if given.routine().is_none() && given.is_exposed() && given.function().trait_name().is_none());
             inputs.filter(is_event).any(|it| self.is_from_peer(it, sender))

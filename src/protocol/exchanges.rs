@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Walk};
+use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary, Walk};
 use crate::hir::FnId;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading};
@@ -25,7 +25,7 @@ pub struct Abandoned<'p> {
     pub site: Point<'p>,
     /// The socket option, if that is what limits the read.
     pub option: Option<Point<'p>>,
-    pub way: Vec<Point<'p>>,
+    
 }
 
 pub fn is_reset(step: Point) -> bool {
@@ -40,7 +40,7 @@ pub fn is_reset(step: Point) -> bool {
 impl<'p> Exchange<'p> {
     /// Whether something of the reply is compared with something that varies, or is looked up.
     pub(super) fn compares_reply(&self) -> bool {
-        let is_reply = |value: Point<'p>| value.made_from(Reach::Frames, |it| it.site() == self.read.site()).is_some();
+        let is_reply = |value: Point<'p>| value.depends_on(self.read);
         let is_variable = |value: Point<'p>| value.ingredients(Reach::Frames, |_| true).iter().any(|it| matches!(it.op(), Op::Parameter(_) | Op::Effect(Effect::Fresh))) || value.fresh_source().is_some();
         let decides = |step: Point<'p>| match step.op() {
             Op::Binary(operator) if operator.is_equality() || operator.is_ordering() => {
@@ -66,12 +66,12 @@ impl<'p> Model<'p> {
         let mut found = None;
         read.climb(|step| {
             let turn = step.loops().last();
-            let earlier = step.steps().take_while(|it| it.id < step.id).filter(|it| it.dominates(step) || it.shares_way_with(step) && it.node().turn == step.node().turn);
+            let earlier = step.steps().take_while(|it| it.id < step.id).filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step));
             let write = self.writes.all(earlier).into_iter().rfind(is_same_peer);
             // A server's loop reads first, and writes only what it has read about.
-            let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().made_from(Reach::Frames, |it| it.site() == read.site()).is_some();
+            let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().depends_on(read);
             found = found.or(write.filter(|it| !is_answer(it)).map(|write| Exchange { write, read, step, source }));
-            found.is_none() && (step.caller().is_some() || step.routine().is_some() || step == read.anchor())
+            found.is_none() && (step.caller().is_some() || step.routine().is_some() || (step == read.anchor() && !stream.ty().is(Family::Receiver)))
         });
         found
     }
@@ -80,15 +80,15 @@ impl<'p> Model<'p> {
     pub fn late_replies(&'p self) -> Vec<Abandoned<'p>> {
         let timed = self.timers().iter().filter_map(|timer| {
             let exchange = self.exchange_in(timer.subject)?;
-            let way = self.way_to_reuse(&exchange, timer.at, |visit| timer.after_firing(visit))?;
-            Some(Abandoned { exchange, site: timer.site(), option: None, way })
+            self.way_to_reuse(&exchange, timer.at, |visit| timer.after_firing(visit))?;
+            Some(Abandoned { exchange, site: timer.site(), option: None })
         });
         let limited = self.socket_limits().into_iter().flat_map(|(option, uses)| {
             let reads = uses.into_iter().filter(|it| it.is_read()).flat_map(|it| self.in_each_caller(it));
             let abandoned = reads.filter_map(|read| {
                 let exchange = self.exchange_of(read)?;
-                let way = self.way_to_reuse(&exchange, read, |visit| read.walk(&[Case::Err], visit))?;
-                Some(Abandoned { exchange, site: exchange.step, option: Some(option), way })
+                self.way_to_reuse(&exchange, read, |visit| read.walk(&[Case::Err], visit))?;
+                Some(Abandoned { exchange, site: exchange.step, option: Some(option) })
             });
             abandoned.collect::<Vec<_>>()
         });
@@ -116,30 +116,34 @@ impl<'p> Model<'p> {
 
     /// The way from giving up to the next use of the source, if nothing on it or before the write sets things right.
     pub(super) fn way_to_reuse(&'p self, exchange: &Exchange<'p>, start: Point<'p>, walk: impl FnOnce(&mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p>) -> Option<Vec<Point<'p>>> {
-        if exchange.compares_reply() || self.drains_first(exchange) {
+        if exchange.compares_reply() || self.drains_first(exchange) || has_drop_guard(exchange.step) {
             return None;
         }
         let owners = owners_of(exchange.read.operand(0));
-        let is_again = |step: Point<'p>| exchange.write.stack().any(|it| it.site() == step.site());
+        let writes = Summary::new(|it: Point| it.site() == exchange.write.anchor().site());
+        // Asking the same question until one answer comes is harmless.
+        let is_retry = owners.contains(&start.function().id) && start.loops().next().is_some_and(|head| !start.repeats(&[Case::Ok], head));
+        let is_again = |step: Point<'p>| writes.holds(step);
         let is_own_read = |step: Point<'p>| exchange.read.stack().any(|it| it.site() == step.site());
         let way = walk(&mut |event| match event {
-            Event::Step(step) if is_again(step) && !is_remade(exchange.read.operand(0), step) => Next::Found,
+            Event::Step(step) if is_again(step) && !is_retry && !is_remade(exchange.read.operand(0), step) => Next::Found,
             Event::Step(step) if step == start || is_again(step) || is_own_read(step) || *step.op() == Op::Panic || self.resets.holds(step) => Next::Stop,
             Event::Step(step) if *step.op() == Op::Exit && step.routine().is_none() && owners.contains(&step.function().id) => Next::Stop,
             Event::Step(_) => Next::Go,
             Event::End(exit) if exit.routine().is_none() && exit.function().name() != "main" => Next::Found,
-            Event::End(_) => Next::Stop,
+            Event::End(_) if exchange.source.field().is_some() && !start.holds().is_empty() => Next::Found,
+Event::End(_) => Next::Stop,
         });
         if let Walk::Found(steps) = way { Some(steps) } else { None }
     }
 
     /// Whether what is left of earlier replies is read, or dealt with, before the request is written.
     fn drains_first(&'p self, exchange: &Exchange<'p>) -> bool {
-        let any_read = crate::analysis::Summary::new(|it: Point| it.is_read());
+        
         let earlier = || exchange.write.stack().flat_map(|step| step.steps().take_while(move |it| it.id < step.id));
         let is_drain = |read: &Point<'p>| read.stack().any(|it| it.loops().any(|head| !head.encloses(exchange.step))) || read.is(Effect::Read(Reading::Ready));
         let is_flush = |it: Point<'p>| matches!(it.op(), Op::Foreign { is_method: true }) && it.name().contains("clear") && it.operand(0).places(Reach::Frames).contains(&exchange.source);
-        earlier().any(is_flush) || any_read.all(earlier()).iter().filter(|it| is_drain(it)).any(|it| it.operand(0).places(Reach::Frames).contains(&exchange.source))
+        earlier().any(is_flush) || self.any_reads.all(earlier().filter(|it| !self.writes.holds(*it))).iter().filter(|it| is_drain(it)).any(|it| it.operand(0).places(Reach::Frames).contains(&exchange.source))
     }
 
     /// Each limit on a socket's reads, with all that is done with that socket.
@@ -160,8 +164,8 @@ impl<'p> Model<'p> {
             branches.iter().filter(|(_, it)| race.loops().next().is_none_or(|head| head.encloses(it.core()))).find_map(|(own, future)| {
                 let exchange = self.exchange_in(*future).filter(|it| it.write.stack().any(|it| future.work().iter().any(|work| *work == it || work.runs().contains(&it.entry()))))?;
                 let mut rivals = branches.iter().filter(|(index, it)| index != own && self.sleep_in(*it).is_none() && !is_shutdown(*it));
-                let way = rivals.find_map(|(index, _)| self.way_to_reuse(&exchange, race, |visit| race.walk(&[Case::Nth(*index)], visit)))?;
-                Some(Abandoned { exchange, site: race, option: None, way })
+                rivals.find_map(|(index, _)| self.way_to_reuse(&exchange, race, |visit| race.walk(&[Case::Nth(*index)], visit)))?;
+                Some(Abandoned { exchange, site: race, option: None })
             })
         };
         self.all_races().into_iter().filter_map(abandoned).collect()
@@ -169,7 +173,7 @@ impl<'p> Model<'p> {
 }
 
 pub(super) fn is_shutdown(future: Point) -> bool {
-    future.made_from(Reach::Frames, |it| crate::knowledge::names::SHUTDOWN.is_in(it.name()) || matches!(it.name(), "cancelled" | "ctrl_c")).is_some()
+    future.made_from(Reach::Frames, |it| crate::knowledge::names::SHUTDOWN.is_in(it.name()) || it.name() == "ctrl_c").is_some()
 }
 
 /// Whether two places can be the two directions of one conversation.
@@ -183,7 +187,15 @@ fn are_partners<'p>(a: Place<'p>, b: Place<'p>) -> bool {
 
 fn is_made_for_one_reply(source: Point) -> bool {
     let is_made = |it: &Point| matches!(it.effect(), Some(Effect::Channel(_))) || matches!(it.op(), Op::Foreign { .. }) && !it.ty().is(Family::Connection) && source.ty().is(Family::Receiver);
-    source.origins(Reach::Frames).iter().any(|it| is_made(it) && it.loops().count() >= source.loops().count())
+    let origins = source.trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Item(_)));
+origins.iter().any(|(it, _)| is_made(it) && it.loops().count() >= source.loops().count())
+}
+
+/// Whether a value with a `drop` of its own is alive there, which can mark the source when the exchange is cut off.
+fn has_drop_guard(step: Point) -> bool {
+    let has_drop = |it: Point| it.ty().declared().is_some_and(|id| it.analysis().program.type_def(id).implements("Drop"));
+    let is_guard = |it: Point| matches!(it.op(), Op::Local { scope_end } if *scope_end >= step.id) && matches!(it.operand(0).core().op(), Op::Make { .. } | Op::Call(_)) && it.users().all(|it| it.field().is_none() || it.users().all(|it| it.effect().is_none()));
+    step.steps().take_while(|it| it.id < step.id).any(|it| is_guard(it) && has_drop(it))
 }
 
 /// The functions at whose end the source is dropped.
@@ -194,9 +206,9 @@ fn owners_of(source: Point) -> FxHashSet<FnId> {
             let is_owned = it.function().decl().parameters.get(*index as usize).is_some_and(|it| it.ty.passing() == Passing::Value) && !it.ty().is_shared;
             owners.extend(is_owned.then(|| it.function().id));
         }
-        !(matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver))
+        !it.is(Effect::Take) && !matches!(it.op(), Op::Item(_)) && !(matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver))
     });
-    owners.extend(ends.into_iter().map(|(end, _)| end).filter(|it| !matches!(it.op(), Op::Parameter(_) | Op::Item(_))).map(|it| it.function().id));
+    owners.extend(ends.into_iter().map(|(end, _)| end).filter(|it| !matches!(it.op(), Op::Parameter(_) | Op::Item(_))).map(|it| it.anchor().function().id));
     owners
 }
 
@@ -210,8 +222,8 @@ impl<'p> Timer<'p> {
     /// The connection that it covers the making of, and the request on it.
     pub fn connect_then_request(self, model: &'p Model<'p>) -> Option<(Point<'p>, Point<'p>)> {
         let work = || self.subject.work().into_iter();
-        let connect = *crate::analysis::Summary::new(|it: Point| it.is(Effect::Connect)).all(work()).first()?;
-        let is_on_it = |it: &Point<'p>| it.operand(0).made_from(Reach::Frames, |it| it.site() == connect.site()).is_some();
+        let connect = *Summary::new(|it: Point| it.is(Effect::Connect)).all(work()).first()?;
+        let is_on_it = |it: &Point<'p>| it.operand(0).depends_on(connect);
         Some((connect, model.writes.all(work()).into_iter().chain(model.reads.all(work())).find(is_on_it)?))
     }
 }

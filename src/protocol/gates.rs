@@ -33,7 +33,7 @@ impl<'p> Gate<'p> {
     pub fn admits(&self, step: Point<'p>) -> bool {
         let is_counted = || {
             let mut work = self.limiter.operands().rev().skip(1);
-            step.function() == self.limiter.function() && work.any(|it| it.made_from(Reach::Frames, |it| it.site() == step.site()).is_some())
+            step.function() == self.limiter.function() && work.any(|it| it.depends_on(step))
         };
         step.holds().iter().any(|it| self.gives(it.taken)) || is_counted()
     }

@@ -33,7 +33,7 @@ impl<'p> Model<'p> {
             let reads = self.analysis.reads(field).into_iter().filter(|it| !matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize")));
             reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
         };
-        let owners = reply.iter().filter_map(|it| it.ty().declared().or(it.ty().element().declared()));
+        let owners = reply.iter().filter_map(|it| it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared()));
         let fields: Vec<_> = owners.flat_map(|it| program.type_def(it).fields()).filter(|it| self.resolver_in(types.field(*it)).is_none()).collect();
         let returned_by = |member: Point<'p>| {
             let is_its_twin = |it: &Field| it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()));
@@ -61,8 +61,8 @@ impl<'p> Model<'p> {
         let values = take.completions.iter().map(|it| it.last_operand()).chain(take.at.causes());
         for value in values.filter(|_| is_blind && take.removes()) {
             value.ingredients(Reach::Callers, |it| {
-                let is_reply = it != take.at && !it.is_receiver();
-                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await) && !it.is_made_of(take.at)));
+                let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
+                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await | Op::Field(_)) && !it.depends_on(take.at)));
                 is_reply && !it.is_read()
             });
         }
@@ -87,11 +87,7 @@ impl<'p> Model<'p> {
     }
 }
 
-impl<'p> Point<'p> {
-    fn is_made_of(self, part: Point<'p>) -> bool {
-        self.made_from(Reach::Frames, |it| it == part).is_some()
-    }
-}
+
 
 impl<'p> Store<'p> {
     /// The step that makes a key which can come again while an earlier request waits, and why it can.
@@ -131,7 +127,7 @@ impl<'p> Store<'p> {
                 let is_atomic = field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
                 let is_copied = field.owner().decl().traits.iter().any(|it| it == "Clone") && !source.ty().is_shared && is_changed(source);
                 match () {
-                    _ if stores && (is_atomic || source.ty().is_locked) && (is_by_shared_borrow || source.ty().is_shared) && field.decl().ty.name() != "Cell" && is_read_apart(source) => Some("it is read and written in two steps, and another task can come between them"),
+                    _ if stores && (is_atomic || source.ty().is_locked) && (is_by_shared_borrow || source.ty().is_shared) && field.decl().ty.name() != "Cell" && is_read_apart(source) && !self.is_on_dispatcher(source) => Some("it is read and written in two steps, and another task can come between them"),
                     _ if is_copied && self.is_shared && source.operand(0).core().is_receiver() => Some("each clone counts for itself"),
                     _ => None,
                 }

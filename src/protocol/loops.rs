@@ -15,22 +15,17 @@ pub struct Starved<'p> {
 impl<'p> Point<'p> {
     /// Whether a loop goes on to another turn after this step has turned out so.
     pub(super) fn repeats(self, outcome: &[Case], head: Point<'p>) -> bool {
-        let visit = |event| match event {
-            Event::Step(step) if step.site() == head.site() => Next::Found,
-            Event::Step(step) if step.function() != head.function() || head.encloses(step) => Next::Go,
-            _ => Next::Stop,
-        };
-        self.walk(outcome, visit).is_found()
+        self.walk(outcome, next_turn(head)).is_found()
     }
 
     /// Whether any name that it is computed from says that it is meant to start again.
     pub(super) fn is_named_as_repeated(self) -> bool {
-        self.made_from(Reach::Callers, |it| !it.is_receiver() && !matches!(it.op(), Op::Effect(_)) && names::REPEATED.is_in(it.name())).is_some()
+        self.made_from(Reach::Callers, |it| !it.is_receiver() && !matches!(it.op(), Op::Effect(_)) && (names::REPEATED.is_in(it.name()) || names::IDLE.is_in(it.name()) || names::HEARTBEAT.is_in(it.name()))).is_some()
     }
 
     /// Whether it is a point in time, or what is left until one.
     pub(super) fn is_deadline(self) -> bool {
-        self.ty().is(Family::Instant) || self.made_from(Reach::Frames, |it| it.is(Effect::Elapsed) || it.is(Effect::Now) || matches!(it.op(), Op::Update(_))).is_some()
+        self.made_from(Reach::Frames, |it| it.is(Effect::Elapsed) || it.ty().is(Family::Instant) || matches!(it.op(), Op::Update(_))).is_some()
     }
 }
 
@@ -51,30 +46,21 @@ impl<'p> Model<'p> {
         self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Race), Effect::Race)
     }
 
-    /// The way out of a loop after a timer in it fires, if no way leads to another turn.
-    pub(super) fn leaves_loop(&'p self, timer: Timer<'p>, head: Point<'p>) -> Option<Vec<Point<'p>>> {
-        let (mut repeats, mut out) = (false, Vec::new());
-        timer.after_firing(|event| match event {
-            Event::Step(step) if step.site() == head.site() => {
-                repeats = true;
-                Next::Stop
-            }
-            Event::Step(step) if step.function() != head.function() || head.encloses(step) => {
-                out.push(step);
-                Next::Go
-            }
-            _ => Next::Stop,
-        });
-        (!repeats).then_some(out)
+    /// Whether no way leads to another turn of a loop after a timer in it fires.
+    pub(super) fn leaves_loop(&'p self, timer: Timer<'p>, head: Point<'p>) -> bool {
+        !timer.after_firing(next_turn(head)).is_found()
     }
 
     /// The timers that are meant to fire, and that other events keep from it.
     pub fn starved_timers(&'p self) -> Vec<Starved<'p>> {
         let starved = |race: Point<'p>| {
             let (head, branches) = (race.loops().next()?, race.branches());
-            let timer_of = |(index, future): &(u32, Point<'p>)| match future.core().is(Effect::Timeout) {
-                true => Some((*index, Timer::of_timeout(future.core()))),
-                false => Some((*index, Timer { at: race, subject: *future, clock: self.sleep_in(*future)?, branch: Some(*index) })),
+            let timer_of = |(index, future): &(u32, Point<'p>)| {
+                let awaited = future.core().runs().into_iter().filter(|it| it.caller().is_none()).flat_map(Point::steps).filter(|it| *it.op() == Op::Await);
+                match awaited.map(|it| it.operand(0)).chain([*future]).map(Point::core).find(|it| it.is(Effect::Timeout) && it.entry() == race.entry()) {
+                    Some(timeout) => Some((*index, Timer::of_timeout(timeout))),
+                    None => Some((*index, Timer { at: race, subject: *future, clock: self.sleep_in(*future)?, branch: Some(*index) })),
+                }
             };
             let mut timers = branches.iter().filter_map(timer_of).filter(|(_, it)| it.restarting_loop() == Some(head));
             timers.find_map(|(own, timer)| {
@@ -88,7 +74,7 @@ impl<'p> Model<'p> {
                     }
                 };
                 let proof = rivals.iter().find(|(_, it)| it.core().is(Effect::Tick) && is_faster(*it));
-                let is_meant_to_fire = || timer.branch.is_some() && !timer.limit().is_named_as_repeated() && self.does_chore(race, own);
+                let is_meant_to_fire = || timer.branch.is_some() && timer.limit().made_from(Reach::Callers, |it| names::IDLE.is_in(it.name())).is_none() && self.does_chore(race, own);
                 let traffic = || rivals.iter().find(|(_, it)| self.reads.all(it.work().into_iter()).first().is_some()).filter(|_| is_meant_to_fire());
                 Some(Starved { timer, rival: proof.or_else(traffic)?.1 })
             })
@@ -121,6 +107,14 @@ impl<'p> Model<'p> {
             })
         };
         self.all_races().into_iter().filter_map(torn).collect()
+    }
+}
+
+fn next_turn<'p>(head: Point<'p>) -> impl Fn(Event<'p>) -> Next {
+    move |event| match event {
+        Event::Step(step) if step.site() == head.site() => Next::Found,
+        Event::Step(step) if step.function() != head.function() || head.encloses(step) => Next::Go,
+        _ => Next::Stop,
     }
 }
 

@@ -37,7 +37,9 @@ pub struct Model<'p> {
     resolvers: Resolvers,
     /// Waits for something from a connection, a stream or a channel.
     reads: Summary<'p>,
-    /// Gives something to one, other than a reply to its waiter.
+    /// The same, or takes what is already there.
+any_reads: Summary<'p>,
+/// Gives something to one, other than a reply to its waiter.
     writes: Summary<'p>,
     /// Sleeps, or waits under a limit.
     timing: Summary<'p>,
@@ -58,7 +60,8 @@ impl Model<'_> {
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready))),
-            writes: Summary::new(events::is_request),
+            any_reads: Summary::new(|it| it.is_read() || it.is(Effect::Join)),
+writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
             resets: Summary::new(exchanges::is_reset),
             resolvers, from_peer, stores, timers, limiters, limits, directives,

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Point, Reach};
+use crate::analysis::{Event, Next, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Reading};
 
@@ -15,7 +15,9 @@ impl<'p> Model<'p> {
     pub fn socket_read_limits(&'p self) -> Vec<ReadLimit<'p>> {
         let limit = |(option, uses): (Point<'p>, Vec<Point<'p>>)| {
             let is_rearmed = |it: &Point<'p>| it.is(Effect::ReadLimit) && it.last_operand().is_deadline();
-            if uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated() {
+            // A setter of the option offers just what its name says, and leaves the choice to its caller.
+            let is_setter = option.last_operand().own_parameter().is_some() && option.function().decl().has_receiver && option.starters().is_empty() && option.steps().all(|it| !it.is_read());
+            if is_setter || uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated() {
                 return None;
             }
             let is_asked = uses.iter().any(|it| it.is(Effect::Send));
@@ -29,6 +31,12 @@ impl<'p> Model<'p> {
         let is_served = |head: Point<'p>| head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, head);
         match (read.effect(), read.loops().next()) {
             (Some(Effect::Read(Reading::Whole)), None) => true,
+            // A wrapper that is itself a reader is read to the end wherever it goes.
+            (Some(Effect::Read(_)), None) if read.function().trait_name() == Some("Read") => {
+                let analysis = &self.analysis;
+                let whole = analysis.effects(&analysis.holding_effects(|it| it == Effect::Read(Reading::Whole)), Effect::Read(Reading::Whole));
+                whole.iter().any(|it| it.function().package() == read.function().package())
+            }
             (Some(Effect::Read(Reading::Whole | Reading::Line | Reading::Message)), Some(head)) => is_asked && !is_served(head) && !read.repeats(&[Case::Err], head) && !read.name().starts_with("recv"),
             _ => false,
         }
@@ -39,7 +47,12 @@ impl<'p> Model<'p> {
         let limit = |timer: &Timer<'p>| {
             let head = timer.restarting_loop().filter(|it| it.operands().len() == 0)?;
             let whole_read = *self.reads.all(timer.subject.work().into_iter()).first()?;
-            let fails = self.leaves_loop(*timer, head)?.iter().any(|it| matches!(it.op(), Op::Wrap(case) if case.is_failure()) || *it.op() == Op::Panic);
+            let failure = |event| match event {
+                Event::Step(step) if matches!(step.op(), Op::Wrap(case) if case.is_failure()) || *step.op() == Op::Panic => Next::Found,
+                Event::Step(step) if step != head.exit() && (head.encloses(step) || step.function() != head.function() || !matches!(step.op(), Op::When(_))) => Next::Go,
+                _ => Next::Stop,
+            };
+            let fails = self.leaves_loop(*timer, head) && timer.after_firing(failure).is_found();
             let asks_again = head.turn().any(|it| self.writes.holds(it) && (it.dominates(timer.site()) || timer.subject.work().contains(&it)));
             let is_one_reply = fails && !asks_again && ends_with_result(timer.site(), head);
             let is_bounded = || has_deadline(timer.site()) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
@@ -65,7 +78,7 @@ fn ends_with_result<'p>(read: Point<'p>, head: Point<'p>) -> bool {
         !is_failure(value) && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
     };
     let exits = head.turn().filter(|it| it.id > read.id && matches!(it.op(), Op::Return | Op::Break));
-    let is_counted = || head.steps_until(read.id).any(|it| matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.dominates(read));
+    let is_counted = || head.steps_until(read.id).any(|it| matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.dominates(read) && it.operands().all(|it| it.field().is_none()));
     exits.into_iter().any(is_result) || is_counted()
 }
 

@@ -28,7 +28,7 @@ impl<'p> Model<'p> {
             (_, Some(Family::Oneshot)) => Some(Resolver::Oneshot),
             // A channel of resolvers is a queue.
             (_, Some(Family::Sender)) if self.resolver_in(&ty.element()) < Some(Resolver::Promise) => Some(Resolver::Sender),
-            (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 => Some(Resolver::Callback),
+            (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 && is_for_effect(ty) => Some(Resolver::Callback),
             (Head::Tuple, _) => in_arguments(),
             (Head::Declared(id), _) => self.resolver_in_type(self.analysis.program.type_def(*id)).max(in_arguments()),
             (Head::Foreign(name), _) if names::RESOLVER.ends(name) => Some(Resolver::Named),
@@ -72,9 +72,45 @@ impl<'p> Model<'p> {
             || (has_parts && !ty.is_unit() && (ty.arguments().is_empty() || ty.arguments().iter().any(|it| self.may_hold_resolver(it))))
     }
 
+    /// Whether a value is, or has somewhere in it, one of these.
+    pub(super) fn contains(&self, ty: &Ty, families: &[Family]) -> bool {
+        let (mut pending, mut seen) = (vec![ty], Vec::new());
+        while let Some(ty) = pending.pop() {
+            match (ty.family(), ty.declared()) {
+                (Some(family), _) if families.contains(&family) => return true,
+                (Some(_), _) => continue,
+                (_, Some(id)) if !seen.contains(&id) => {
+                    seen.push(id);
+                    pending.extend(self.analysis.program.type_def(id).fields().map(|it| self.analysis.types().field(it)));
+                }
+                _ => {}
+            }
+            pending.extend(ty.arguments());
+        }
+        false
+    }
+
+    /// What the resolvers in a value are completed with.
+    pub(super) fn payloads(&self, ty: &Ty, seen: &mut Vec<TypeId>) -> Vec<Ty> {
+        let owner = ty.declared().filter(|it| !seen.contains(it));
+        seen.extend(owner);
+        let fields = self.resolver_fields(ty).into_iter().filter(|_| owner.is_some()).map(|it| self.analysis.types().field_of(ty, it));
+        match ty.family() {
+            Some(Family::Oneshot | Family::Sender) => vec![ty.element()],
+            _ if ty.head == Head::Tuple => ty.arguments().iter().flat_map(|it| self.payloads(it, seen)).collect(),
+            _ => fields.collect::<Vec<_>>().iter().flat_map(|it| self.payloads(it, seen)).collect(),
+        }
+    }
+
     /// The fields of a type that lead to a resolver.
     pub(super) fn resolver_fields(&self, ty: &Ty) -> Vec<Field<'p>> {
         let fields = ty.declared().into_iter().flat_map(|id| self.analysis.program.type_def(id).fields());
         fields.filter(|it| self.resolver_in(&self.analysis.types().field_of(ty, *it)).is_some()).collect()
     }
+}
+
+/// A closure that gives something back is a factory or a computation.
+fn is_for_effect(callback: &Ty) -> bool {
+    let result = callback.argument(1);
+    result.is_unit() || result.head == Head::Unknown
 }

@@ -22,12 +22,14 @@ pub struct Timing<'p> {
     pub at: Point<'p>,
     value: Point<'p>,
     pub time: f64,
+/// Whoever runs `at` sits through it.
+is_in_place: bool,
 }
 
 impl<'p> Timing<'p> {
     fn of(at: Point<'p>, value: Point<'p>) -> Option<Timing<'p>> {
         let unit = if matches!(value.ty().family(), Some(Family::Number(_))) { names::unit_of(at.name()).or(names::unit_of(value.name()))? } else { 1.0 };
-        Some(Timing { at, value, time: value.constant().filter(|it| *it > 0.0)? * unit })
+        Some(Timing { at, value, time: value.constant().filter(|it| *it > 0.0)? * unit, is_in_place: at.is(Effect::Sleep) })
     }
 
     /// No paused clock stops it.
@@ -107,9 +109,8 @@ impl<'p> Test<'p> {
     fn runs_against(self, timeout: Timing<'p>, delay: Timing<'p>) -> bool {
         // The test's own pause comes before or after a wait, but a configured timeout goes on running through it.
         let is_wait = !self.model.timers_at(timeout.at).is_empty() || timeout.value.origins(Reach::Frames).iter().all(|it| it.function() != self.entry.function());
-        let own = delay.value.anchor().function() == self.entry.function() && delay.at.routine().is_none();
-        let is_in_place = delay.at.is(Effect::Sleep) || (delay.at.users().any(|it| *it.op() == Op::Await) && delay.value.routine().is_none() && delay.value.caller().is_some());
-        delay.at != timeout.at && !(is_wait && own && is_in_place) && are_in_one_scenario(timeout, delay)
+        
+        delay.at != timeout.at && !(is_wait && delay.is_in_place && delay.at.routine().is_none()) && are_in_one_scenario(timeout, delay)
     }
 
     fn timeouts(self) -> Vec<Timing<'p>> {
@@ -140,9 +141,9 @@ impl<'p> Test<'p> {
             Op::Assign if concept.is_in(step.operand(0).name()) => Timing::of(step.operand(0), step.operand(1)).into_iter().collect(),
             Op::Call(_) | Op::Foreign { .. } => {
                 let is_stub = |it: &Point| !it.function().is_production();
-                let is_given = |it: &Point<'p>| it.last_operand().origins(Reach::Frames).iter().any(|it| it.function() == step.function());
+                let is_given = |it: &Point<'p>| it.last_operand().made_from(Reach::Frames, |it| it.caller().is_none() && it.ty().is(Family::Duration) && step.operands().any(|own| own == it)).is_some();
                 let inner = step.callees().flat_map(Point::all).filter(|it| it.is(effect) && !is_polling(*it));
-                let used: Vec<_> = inner.filter(|it| if effect == Effect::Sleep { is_stub(it) } else { is_given(it) }).filter_map(|it| Timing::of(step, it.last_operand())).collect();
+                let used: Vec<_> = inner.filter(|it| if effect == Effect::Sleep { is_stub(it) } else { is_given(it) }).filter_map(|it| Some(Timing { is_in_place: it.routine().is_none() && step.users().all(|it| *it.op() == Op::Await), ..Timing::of(step, it.last_operand())? })).collect();
                 let is_named = |index: usize| concept.is_in(step.name()) || step.callees().any(|it| concept.is_in(it.function().parameter_name(index)));
                 let named = step.operands().enumerate().filter(|(index, _)| used.is_empty() && is_named(*index));
                 named.filter_map(|(_, it)| Timing::of(step, it)).collect::<Vec<_>>().into_iter().chain(used).collect()

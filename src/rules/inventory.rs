@@ -46,7 +46,7 @@ fn listed<'p>(model: &'p Model<'p>) -> impl Iterator<Item = &'p Store<'p>> {
 
 /// Each store, and whether it is fully understood.
 pub fn census<'p>(model: &'p Model<'p>) -> Vec<(Location, bool)> {
-    let is_understood = |it: &'p Store<'p>| it.role().0 != StoreRole::Unknown && it.unseen.is_none();
+    let is_understood = |it: &'p Store<'p>| it.role().0 != StoreRole::Unknown && it.unseen.is_none() && (it.role().0 != StoreRole::Replies || !matches!(it.time_limit(), Answer::Unknown(_)));
     listed(model).map(|it| (it.place.location(), is_understood(it))).collect()
 }
 

@@ -30,7 +30,8 @@ impl Draft {
         match model.limit_under(store) {
             Some(limit) => {
                 self.related.push(Label::new(limit.location.clone(), "harmless only while this is 1"));
-                self.help.insert(0, assume(limit, store.name()));
+                self.assumable = limit.constant().map(|constant| constant.full_name());
+self.help.insert(0, assume(limit, store.name()));
             }
             None => self.help.push(allow(rule, store.name())),
         }

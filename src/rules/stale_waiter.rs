@@ -6,7 +6,7 @@ use crate::protocol::{Model, Store};
 pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_peer()?;
     require(store.is_keyed(), "a dead entry keeps a queue's replies aligned, and the next request replaces a slot's")?;
-    require(store.waits().timers().next().is_some(), "none of its waits has a timeout")?;
+    require(store.waits().timers().next().is_some(), "no wait on it in sight has a timeout")?;
     absent(store.standing_cleanup(), "a drop guard, a sweep or a reaper removes abandoned entries")?;
     let leaking = found(store.ways_past_cleanup(), "every timeout leads to the removal of its entry")?;
     let in_helpers = leaking.iter().map(|(timer, _)| timer.at.label("the timeout itself"));

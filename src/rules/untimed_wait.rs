@@ -4,7 +4,7 @@ use crate::protocol::{Model, Store};
 
 pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_peer()?;
-    let timer = some(store.waits().timers(), "none of its waits has a timeout")?[0];
+    let timer = some(store.waits().timers(), "no wait on it in sight has a timeout")?[0];
     require(!store.waits_for_person(), "it waits for a person")?;
     absent(store.entry_time_limit(), "a reaper or a stored deadline ends its waits")?;
     let draft = |wait: crate::protocol::Point<'p>| Draft {

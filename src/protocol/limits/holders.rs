@@ -34,9 +34,9 @@ impl<'p> Holder<'p> {
             Op::Exit if user.routine().is_none() && user.operands().len() == 1 => Some(Holder::Item(user.function())),
             Op::Member => Some(field_given(user).map_or(Holder::Foreign(user), Holder::Field)),
             Op::Assign if user.operand(1) == value => Holder::named_by(user.operand(0)),
-            Op::Merge if value.guards().next().is_some_and(|(test, _)| matches!(test.op(), Op::Is(_))) && user.operands().any(|it| it.core().field().is_some() || matches!(it.core().op(), Op::Unwrap(_))) => {
-                user.operands().find_map(|it| Holder::named_by(it.core().operand(0))).filter(|it| matches!(it, Holder::Item(_)))
-            }
+            // `get_or_init` and its kin.
+            Op::Merge => user.operands().filter(|it| matches!(it.op(), Op::Unwrap(_))).find_map(|it| Holder::named_by(it.operand(0))).filter(|_| value.core().is(Effect::Limiter)),
+            Op::Effect(Effect::Insert | Effect::Push(_)) if value.core().is(Effect::Limiter) => user.operand(0).places(Reach::Frames).first()?.field().map(Holder::Field),
             Op::Call(_) | Op::Foreign { .. } => {
                 let (index, is_setter) = (user.operands().position(|it| it == value)?, user.operands().len() == 2 && user.operand(1) == value);
                 let parameter = user.callees().find_map(|it| it.parameter(index)?.first_local(&[])).map(|it| Holder::Local(it.open()));
@@ -124,7 +124,7 @@ pub fn is_named_limit(one: Point) -> bool {
     }
     let holders = Holder::chain(one);
     // The lanes of a password hash have such a name too, and limit nothing.
-    let is_mere_figure = || outermost(one).users().flat_map(|it| it.users().chain([it])).any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())));
+    let is_mere_figure = || first.values(one).into_iter().chain([one]).map(outermost).flat_map(Point::users).flat_map(|it| it.users().chain([it])).any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())));
     (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure()) || is_plain_limit(one, first, &holders)
 }
 

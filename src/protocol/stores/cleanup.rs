@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Purpose, Store};
-use crate::analysis::{Event, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
+use super::{Purpose, Shape, Store};
+use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
 use crate::base::Answer;
 use crate::hir::{FnId, TypeId};
-use crate::ir::{Id, Op};
+use crate::ir::{Id, Literal, Op};
 use crate::knowledge::{Effect, Family};
 use crate::protocol::events::Input;
 use crate::protocol::timers::Timer;
@@ -21,16 +21,21 @@ pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Cleanup<
 
 impl<'p> Store<'p> {
     pub(super) fn cleanup(&'p self) -> Cleanup<'p> {
-        among(self.with_messages(self.removals()))
+        let steps = self.with_messages(self.removals());
+        // Code that cannot wait for a lock spawns the removal.
+        let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
+        let spawns: Vec<_> = starters.filter(|it| it.fate() == Fate::Spawned).collect();
+        among(steps.into_iter().chain(spawns))
     }
 
     /// These steps, and the building or sending of each message that leads to one of them.
     pub(super) fn with_messages(&'p self, steps: impl Iterator<Item = Point<'p>>) -> Vec<Point<'p>> {
         let (mut found, replies): (Vec<_>, FxHashSet<_>) = (steps.collect(), self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect());
-        for step in found.clone().into_iter().filter(|it| !replies.contains(it) && !self.waits().is_requester(it.anchor())) {
-            let reads = step.triggers(|_| false).into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
+        for step in found.clone().into_iter().filter(|it| !self.waits().is_requester(it.anchor())) {
+            let triggers = if replies.contains(&step) { Vec::new() } else { step.triggers(self.model, |_| false) };
+            let reads = triggers.into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
             let sends = reads.filter(|it| it.operand(0).ty().is(Family::Receiver)).flat_map(|read| self.model.senders(read, step));
-            found.extend(sends.chain(step.variant_guards().into_iter().take(1).flat_map(Point::makers)));
+            found.extend(sends.chain(step.variant_guards().into_iter().flat_map(Point::makers)));
         }
         found
     }
@@ -61,7 +66,7 @@ impl<'p> Store<'p> {
             let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if types.contains(ty)));
             let requesters = self.puts().iter().flat_map(|it| it.channels.iter().chain([&it.at])).flat_map(|it| it.stack()).chain(self.waits().points.iter().copied());
             let is_inline = |it: Point| it.function().trait_name() == Some("Drop");
-            let by_closure = || self.removals().find(|it| it.routine().is_some_and(|it| it.fate() == crate::analysis::Fate::Elsewhere) && self.waits().is_requester(it.anchor()));
+            let by_closure = || self.removals().find(|it| it.routine().is_some_and(|it| it.fate() == Fate::Elsewhere) && self.waits().is_requester(it.anchor()));
             requesters.filter(|it| !types.is_empty() && !is_inline(*it)).find_map(|it| makes.within(it.entry())).or_else(by_closure)
         };
         sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard)
@@ -76,7 +81,8 @@ impl<'p> Store<'p> {
             }
             let walk = timer.after_firing(|event| match event {
                 Event::Step(step) if step == timer.at || *step.op() == Op::Panic || cleanup.holds(step) && !puts.holds(step) => Next::Stop,
-                Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
+                Event::Step(step) if gives_up_connection(step) => Next::Stop,
+Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
                 Event::Step(step) if puts.holds(step) => Next::Found,
                 Event::Step(_) => Next::Go,
                 Event::End(_) => Next::Found,
@@ -122,8 +128,15 @@ impl<'p> Store<'p> {
                 
                 _ => Next::Stop,
             });
-            removes && !gives_up
+            let is_last = timer.at.loops().next().is_some_and(|head| model.leaves_loop(*timer, head));
+(removes || self.shape == Shape::Slot) && !is_last && !gives_up && !self.replies().any(|it| self.checks_id(it))
         };
         self.waits().timers().filter(removes).collect()
     }
+}
+
+/// Whether a step, or the helper that it calls, closes something or raises a flag that says that it is broken.
+fn gives_up_connection(step: Point) -> bool {
+    let raises_flag = |it: Point| *it.op() == Op::Assign && it.operand(0).core().field().is_some() && matches!(it.operand(1).op(), Op::Literal(Literal::Bool(_)));
+    Summary::new(|it: Point| raises_flag(it) || it.is(Effect::Close) || it.is(Effect::Abort)).holds(step)
 }

@@ -91,7 +91,7 @@ impl<'p> Discovery<'p> {
     /// A channel of commands is an actor's inbox, and no store.
     fn is_bare_resolver(&self, ty: &Ty) -> bool {
         let is_enum = ty.declared().is_some_and(|it| self.model.analysis.program.type_def(it).kind() == TypeKind::Enum);
-        !is_enum && self.model.resolver_in(ty) >= Some(Resolver::Callback)
+        !is_enum && (ty.is(Family::Sender) || self.model.resolver_in(ty) >= Some(Resolver::Callback))
     }
 
     fn consider(&mut self, place: Place<'p>) {
@@ -115,7 +115,7 @@ impl<'p> Discovery<'p> {
             Some(Effect::Read(_)) => shape == Shape::Channel,
             Some(Effect::Send | Effect::IsGone) => false,
             Some(_) => true,
-            None => matches!(it.op(), Op::Assign) || (shape == Shape::Slot && matches!(it.op(), Op::Is(_) | Op::Unwrap(_))),
+            None => matches!(it.op(), Op::Assign) || (shape == Shape::Slot && (matches!(it.op(), Op::Is(_) | Op::Unwrap(_)) || (it.field().is_some() && !element.is_optional() && model.resolver_in(it.ty()).is_some()))),
         };
         let mut accesses: Vec<_> = flow.acting().filter(is_access).collect();
         accesses.sort_by_key(|it| it.site());

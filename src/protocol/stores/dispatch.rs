@@ -76,7 +76,7 @@ impl<'p> Store<'p> {
                 if let Walk::Found(steps) = way {
                     let is_jump = |it: &&Point<'p>| matches!(it.op(), Op::Break | Op::Return) && head.encloses(**it);
                     let exit = steps.iter().find(is_jump).copied().unwrap_or(head);
-                    let is_caused = exit == head || exit.causes().any(|it| it.site() == read.site() || it.made_from(crate::analysis::Reach::Frames, |it| it.site() == read.site()).is_some());
+                    let is_caused = exit == head || exit.causes().any(|it| it.site() == read.site() || it.depends_on(read));
                     exits.extend(is_caused.then(|| [read, exit, steps.last().copied().unwrap_or(exit)]));
                 }
             }

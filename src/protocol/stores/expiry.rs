@@ -3,11 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::waits::Hop;
-use super::{Put, Store};
+use super::{Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Following, Point, Reach, Use};
 use crate::base::Answer;
-use crate::ir::Op;
-use crate::knowledge::{Effect, Family, Ty};
+use crate::ir::{Key, Op};
+use crate::knowledge::{Case, Effect, Family, Ty, names};
+use crate::protocol::resolvers::Resolver;
+use crate::protocol::events::Input;
 use crate::protocol::timers::Timer;
 
 impl<'p> Store<'p> {
@@ -17,7 +19,7 @@ impl<'p> Store<'p> {
         let found = waits.timers().next().map(Timer::site).or_else(|| self.entry_time_limit());
         Answer::from(found).or_else(|| match (self.unseen.or(waits.lost), self.puts().iter().any(|it| it.is_untraced)) {
             (Some(reason), _) => Answer::Unknown(reason),
-            (_, true) if self.stray_timer().is_some() => Answer::Unknown("its waits cannot be traced, and a timer nearby could be theirs"),
+            (_, true) if self.may_be_timed_unseen() => Answer::Unknown("its waits cannot be traced, and a timer nearby could be theirs"),
             _ => Answer::No,
         })
     }
@@ -74,38 +76,61 @@ impl<'p> Store<'p> {
 
     fn stored_deadline(&'p self) -> Option<Point<'p>> {
         let is_deadline = |it: Point<'p>| it.is(Effect::Sleep) || (matches!(it.op(), Op::Binary(_)) && it.ty().is(Family::Instant));
-        let key_is_timed = |it: &Put<'p>| it.key().filter(|it| it.ty().is(Family::TimedRequest));
-        let in_entry = |put: &Put<'p>| put.value.made_from(Reach::Frames, is_deadline).filter(|_| self.has_time_in(&self.element, &mut Vec::new()));
-        self.puts().iter().find_map(|it| in_entry(it).or_else(|| key_is_timed(it))).or_else(|| {
-            let key = self.model.analysis.type_of(self.place).argument(0);
-            self.puts().first().map(|it| it.at).filter(|_| key.is(Family::TimedRequest))
-        })
-    }
-
-    fn has_time_in(&self, ty: &Ty, open: &mut Vec<crate::hir::TypeId>) -> bool {
-        let analysis = &self.model.analysis;
-        let owner = ty.declared().filter(|it| !open.contains(it));
-        open.extend(owner);
-        let mut fields = owner.into_iter().flat_map(|it| analysis.program.type_def(it).fields()).map(|it| analysis.types().field(it));
-        ty.is(Family::Instant) || ty.is(Family::Timer) || ty.arguments().iter().any(|it| self.has_time_in(it, open)) || fields.any(|it| self.has_time_in(it, open))
-    }
-
-    /// A timer of the same packages on something that may be a reply's receiver.
-    fn stray_timer(&'p self) -> Option<Timer<'p>> {
-        let (program, package) = (self.model.analysis.program, self.place.package());
-        let may_be_reply = |work: Point<'p>| match work.op() {
-            Op::Effect(Effect::Read(_)) => work.operand(0).ty().is_open() || work.operand(0).ty().is(Family::OneshotReceiver) || (work.operand(0).ty().is(Family::Receiver) && work.loops().next().is_none()),
-            Op::Effect(Effect::Park) | Op::Call(_) | Op::Routine(_) | Op::Parameter(_) => true,
-            _ => false,
+        let has_time = self.model.contains(&self.element, &[Family::Instant, Family::Timer]);
+        let is_keyed_by_timed_request = self.model.analysis.type_of(self.place).argument(0).is(Family::TimedRequest);
+        let of_put = |put: &Put<'p>| {
+            let is_beside = |step: &Point<'p>| match step.op() {
+                Op::Effect(Effect::Insert | Effect::Push(_)) => put.key().is_some_and(|key| step.operands().skip(1).any(|it| it.made_from(Reach::Frames, |it| it.core() == key.core()).is_some())),
+                op => *op == Op::Assign && step.operand(0).field().is_some() && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot),
+            };
+            let is_timed = |step: &Point<'p>| step.operand(0).ty().is(Family::Timer) || step.operands().skip(1).any(|it| it.made_from(Reach::Frames, is_deadline).is_some());
+            let beside = put.at.steps().filter(|it| *it != put.at).filter(is_beside).filter(is_timed).find(|it| it.shares_way_with(put.at));
+            let in_entry = || put.value.made_from(Reach::Frames, is_deadline).filter(|_| has_time);
+            beside.or_else(in_entry).or(is_keyed_by_timed_request.then_some(put.at))
         };
-        let mut timers = self.model.timers().iter().copied().filter(|it| program.can_see(it.at.anchor().function().package(), package));
-        timers.find(|it| it.subject.ty().is(Family::OneshotReceiver) || it.subject.ty().declared().is_some() || it.subject.work().into_iter().any(may_be_reply))
+        self.puts().iter().find_map(of_put).or_else(|| self.reported_timeout())
+    }
+
+    /// A waiter can be given an error that says that its time is up.
+    fn reported_timeout(&'p self) -> Option<Point<'p>> {
+        let can_be_timeout = |it: Point<'p>| {
+            let variants = it.ty().declared().into_iter().flat_map(|id| &self.model.analysis.program.type_def(id).decl().variants);
+            variants.map(|it| it.name.as_str()).any(|it| names::TIME_LIMIT.is_in(it))
+        };
+        let is_told = |take: &&Take<'p>| take.inputs.iter().any(|it| matches!(it, Input::Handed(given) if can_be_timeout(*given))) || take.at.guards().any(|(test, holds)| holds && matches!(test.op(), Op::Is(Case::Foreign(_))) && names::TIME_LIMIT.is_in(test.name()));
+        let is_timeout = |it: Point| matches!(it.op(), Op::Make { .. } | Op::Wrap(Case::Foreign(_))) && names::TIME_LIMIT.is_in(it.name());
+        let can_time_out = |value: Point<'p>| value.trace([Key::Error].into_iter().collect(), Reach::Anywhere, |it, _| !it.is_read()).iter().any(|(end, _)| is_timeout(*end) || end.operands().any(|it| it.origins(Reach::Anywhere).into_iter().any(is_timeout)));
+        let is_ended = |take: &&Take<'p>| is_told(take) || (take.purpose != Purpose::Drain && take.completions.iter().any(|it| can_time_out(it.payload())));
+        self.takes().iter().filter(|it| !it.completions.is_empty()).find(is_ended).map(|it| it.at)
+    }
+
+    /// A timer around a put, or on a receiver of the right type whose channel is out of sight too.
+    fn may_be_timed_unseen(&'p self) -> bool {
+        let (model, package) = (self.model, self.place.package());
+        let payloads = model.payloads(&self.element, &mut Vec::new());
+        let fits = |payload: Ty| payload.is_open() || payloads.iter().any(|it| it.is_open() || it.is_like(&payload));
+        let is_promise = |ty: &Ty| ty.declared().is_some_and(|it| model.analysis.program.type_def(it).fields().any(|it| model.resolver_in(model.analysis.types().field(it)) == Some(Resolver::Promise)));
+        let may_be_ours = |timer: &Timer<'p>| {
+            let receiver = if timer.subject.core().is_read() { timer.subject.core().operand(0) } else { timer.subject };
+            match (self.resolver, receiver.ty().family()) {
+                (Some(Resolver::Oneshot), Some(Family::OneshotReceiver)) | (Some(Resolver::Sender), Some(Family::Receiver)) => fits(receiver.ty().element()) && receiver.channels().is_empty(),
+                (Some(Resolver::Promise), _) => receiver.is(Effect::Park) || is_promise(receiver.ty()),
+                _ => false,
+            }
+        };
+        let mut timers = model.timers().iter().filter(|it| model.analysis.program.can_see(it.at.anchor().function().package(), package));
+        timers.any(may_be_ours) || self.puts().iter().any(|it| it.is_untraced && model.is_under_timer(it.at))
     }
 
     /// The waits that no timer covers, where others have one. Each is the lowest step from which no way up meets a timer.
     pub fn untimed_waits(&'p self) -> Vec<Point<'p>> {
         let (waits, mut seen, mut found) = (self.waits(), FxHashSet::default(), Vec::new());
-        let mut choices: Vec<&[usize]> = self.puts().iter().flat_map(|it| &it.channels).filter_map(|it| waits.of_channel.get(it).map(Vec::as_slice)).collect();
+        let channels = || self.puts().iter().flat_map(|it| &it.channels);
+        // A second resolver in an entry, such as a receipt for the write, is not for the reply.
+        let payload = |channel: &Point<'p>| channel.users().flat_map(Point::users).find_map(|it| it.ty().arguments().first().filter(|it| !it.is_open()).cloned()).unwrap_or_default();
+        let mut timed_payloads: Vec<_> = channels().filter(|it| waits.on(**it).any(|it| it.cover.is_some())).map(payload).collect();
+        timed_payloads.dedup();
+        let mut choices: Vec<&[usize]> = channels().filter(|it| timed_payloads.iter().any(|timed| timed.is_like(&payload(it)))).filter_map(|it| waits.of_channel.get(it).map(Vec::as_slice)).collect();
         while let Some(hops) = choices.pop() {
             let timed: FxHashSet<_> = hops.iter().map(|it| &waits.hops[*it]).filter(|it| it.timer.is_some()).map(|it| it.at.anchor().function().id).collect();
             for hop in hops.iter().filter(|it| seen.insert(**it)).map(|it| &waits.hops[*it]) {
@@ -118,7 +143,8 @@ impl<'p> Store<'p> {
                 }
             }
         }
-        found
+        // Where most waits have no timeout, that is the design, and nobody forgot one.
+        if found.len() <= 2 * waits.timers().count() { found } else { Vec::new() }
     }
 
     /// Whether a caller who wants a limit can have one from a sibling that takes it.

@@ -1,8 +1,8 @@
 //! What a completion path does when there is no waiter, or the waiter has gone.
 
 use super::{Pick, Store, Take};
-use crate::analysis::{Event, Next, Point, Reach, Walk};
-use crate::ir::Op;
+use crate::analysis::{Event, Next, Path, Point, Reach};
+use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
 
 impl<'p> Store<'p> {
@@ -14,15 +14,16 @@ impl<'p> Store<'p> {
         let searches = replies.iter().filter_map(|it| if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None });
         let buckets = self.outer_accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Remove | Effect::Get)) && is_near(*it));
         let lookups = replies.iter().map(|it| it.at).chain(looks).chain(searches).chain(buckets);
-        lookups.filter(|it| !self.is_known_to_hit(*it)).filter_map(|it| consequence(it, Case::None, |it| *it.op() == Op::Panic)).collect()
+        let panics = |lookup: Point<'p>| consequences(lookup, Case::None, |it| *it.op() == Op::Panic).into_iter().filter(move |it| !self.is_known_to_hit(lookup, *it));
+        lookups.flat_map(panics).collect()
     }
 
-    fn is_known_to_hit(&'p self, lookup: Point<'p>) -> bool {
+    fn is_known_to_hit(&'p self, lookup: Point<'p>, panic: Point<'p>) -> bool {
         let is_check = |it: Point<'p>| it.site() != lookup.site() && (self.is_access(it) || (self.shape == super::Shape::Slot && self.accesses.iter().any(|own| own.site() == it.site())));
         let is_outer_check = |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
         let is_checked = |step: Point<'p>| step.causes().any(|it| it.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some());
         let is_found_key = !lookup.is(Effect::Search) && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
-        is_found_key || lookup.is_always_under(is_checked) || self.puts().iter().any(|it| it.at.dominates(lookup))
+        is_found_key || lookup.is_always_under(is_checked) || (panic.function() != lookup.function() && panic.is_always_under(is_checked)) || self.puts().iter().any(|it| it.at.dominates(lookup))
     }
 
     /// Where a completion that fails ends the dispatcher.
@@ -30,7 +31,7 @@ impl<'p> Store<'p> {
         let leaves = |it: Point<'p>| matches!(it.op(), Op::Return | Op::Break) && self.dispatchers().iter().any(|own| own.head.encloses(it) && own.head.entry().site() == it.entry().site());
         let is_for_all = |take: &&Take<'p>| !take.at.is_in_spawned_task() || take.at.above(|it| it.loops().next()).is_some() || take.at.starters().is_empty();
         let completions = self.replies().filter(is_for_all).flat_map(|it| &it.completions).filter(|it| it.is(Effect::Send));
-        completions.filter_map(|it| consequence(*it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
+        completions.flat_map(|it| consequences(*it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
     }
 
     /// A wait that can be given up: it is timed, raced, or in a future that any caller may drop.
@@ -42,18 +43,27 @@ impl<'p> Store<'p> {
     }
 }
 
-/// The first step that `is_wanted` and that happens just because a value is in this case.
-fn consequence<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) -> bool) -> Option<Point<'p>> {
-    let is_about = |test: Point<'p>| test.made_from(Reach::Frames, |it| it.site() == value.site()).is_some();
+/// The steps that are wanted, and that happen just because a value is in this case.
+fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) -> bool) -> Vec<Point<'p>> {
+let mut found = Vec::new();
+let is_it = |operand: Point<'p>| {
+        let goes_on = |it: Point<'p>, path: &Path| it.site() != value.site() && !path.contains(&Key::Error) && !it.is_read();
+        operand.trace(Path::new(), Reach::Frames, goes_on).iter().any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
+    };
+    let is_about = |test: Point<'p>| match test.core().op() {
+        Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && test.depends_on(value)),
+        _ => case == Case::None && test.depends_on(value),
+    };
     let is_assertion = |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));
-    let way = value.walk(&[case], |event| match event {
+    value.walk(&[case], |event| match event {
         Event::Step(step) if is_wanted(step) => {
-            let is_caused = step.guards().take(2).any(|(test, _)| is_about(test)) || step.stack().any(|it| it.operands().any(is_about));
-            if is_caused { Next::Found } else { Next::Stop }
+            let is_caused = step.guards().take(if step.name().starts_with("assert") { 2 } else { 1 }).any(|(test, _)| is_about(test)) || step.stack().skip(1).any(|it| it.guards().take(1).any(|(test, _)| is_about(test)));
+            found.extend(is_caused.then_some(step));
+Next::Stop
         }
-        Event::Step(step) if matches!(step.op(), Op::When(_)) && !is_about(step.operand(0)) && !is_assertion(step) => Next::Stop,
+        Event::Step(step) if matches!(step.op(), Op::When(_)) && !is_about(step.condition().0) && !is_assertion(step) => Next::Stop,
         Event::Step(step) if matches!(step.op(), Op::Next(_)) => Next::Stop,
         _ => Next::Go,
     });
-    if let Walk::Found(steps) = way { steps.last().copied() } else { None }
+    found
 }

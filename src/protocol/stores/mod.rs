@@ -68,7 +68,7 @@ impl<'p> Store<'p> {
 
     /// A map, or a queue that is searched.
     pub fn is_keyed(&'p self) -> bool {
-        self.shape == Shape::Map || (self.shape == Shape::Queue && self.positional_replies().next().is_none() && self.replies().next().is_some())
+        self.shape == Shape::Map || (self.shape == Shape::Queue && self.replies().all(|it| it.end().is_none()) && self.replies().next().is_some())
     }
 
     pub(super) fn dump(&'p self) -> String {
@@ -90,7 +90,7 @@ impl<'p> Store<'p> {
     /// The steps that can take an entry out.
     fn removals(&self) -> impl Iterator<Item = Point<'p>> {
         let removes = |it: &Point| match it.op() {
-            Op::Effect(effect) => matches!(effect, Effect::Pop(_) | Effect::Remove | Effect::Retain | Effect::Clear | Effect::Take),
+            Op::Effect(effect) => matches!(effect, Effect::Pop(_) | Effect::Remove | Effect::Retain | Effect::Clear | Effect::Take | Effect::Read(_)),
             op => *op == Op::Assign && (self.shape != Shape::Slot || !self.model.may_hold_resolver(it.operand(1).core().operand(0).ty())),
         };
         self.accesses.iter().chain(&self.outer_accesses).copied().filter(removes)

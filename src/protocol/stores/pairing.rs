@@ -2,7 +2,7 @@
 
 use super::takes::is_failure;
 use super::{Pick, Purpose, Put, Shape, Store, Take};
-use crate::analysis::{Event, Next, Point, Reach};
+use crate::analysis::{Event, Following, Next, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
 use crate::syntax::outline::{Passing, TypeKind};
@@ -16,13 +16,17 @@ impl<'p> Store<'p> {
 
     /// Whether something of the entry is compared with something of the reply.
     pub(in crate::protocol) fn checks_id(&'p self, take: &Take<'p>) -> bool {
-        let looks = self.takes().iter().filter(|it| it.at == take.at || (!it.removes() && it.at.function() == take.at.function()));
+        let looks = self.takes().iter().filter(|it| it.at == take.at || !it.removes());
         looks.flat_map(|look| look.flow.uses.iter().map(move |it| (look, it))).any(|(look, used)| {
             let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
             let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
             matches!(used.user.op(), Op::Binary(op) if op.is_equality())
                 && !is_kind(own)
-                && !other.inputs(|it| it == look.at).is_empty()
+                && !other.inputs(self.model, |it| it == look.at).is_empty()
+        }) || take.at.steps().filter(|it| matches!(it.op(), Op::Binary(op) if op.is_equality())).any(|test| {
+            let (own, others): (Vec<_>, Vec<_>) = test.operands().partition(|it| it.depends_on(take.at));
+            let is_computed = |it: &Point<'p>| matches!(it.core().op(), Op::Call(_) | Op::Foreign { .. }) && !self.is_kind(*it) && !it.ty().is(Family::Number(64));
+            own.iter().any(is_computed) && others.iter().any(|it| !it.inputs(self.model, |it| it == take.at).is_empty())
         })
     }
 
@@ -32,9 +36,10 @@ impl<'p> Store<'p> {
             let ty = self.model.analysis.program.type_def(id);
             ty.kind() == TypeKind::Enum && ty.fields().len() == 0
         };
-        let origins = || value.origins(Reach::Callers);
+        let is_open = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.is_exposed();
+let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_open(it)).into_iter().map(|(it, _)| it).collect::<Vec<_>>();
         let is_constant = |it: &Point| matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0);
-        value.ty().declared().is_some_and(is_plain_enum) || names::KIND.ends(value.core().name()) || (!origins().is_empty() && origins().iter().all(is_constant))
+        value.ty().declared().is_some_and(is_plain_enum) || names::KIND.ends(value.core().name()) || (!origins().is_empty() && origins().iter().all(is_constant) && value.fresh_source().is_none())
     }
 
     fn has_bucket_per_request(&'p self) -> bool {
@@ -67,7 +72,7 @@ impl<'p> Store<'p> {
 
     /// Whether it runs because a result that arrived is a success.
     fn is_on_success(&self, step: Point<'p>) -> bool {
-        let arrived = |value: Point<'p>| !self.is_access(value.core()) && !value.inputs(|it| self.is_access(it)).is_empty();
+        let arrived = |value: Point<'p>| !self.is_access(value.core()) && !value.inputs(self.model, |it| self.is_access(it)).is_empty();
         let is_success = |(test, holds): (Point<'p>, bool)| match test.outcome(holds) {
             Some((value, failed)) => !failed && arrived(value),
             None => holds && matches!(test.op(), Op::Is(Case::Variant(..))) && arrived(test.operand(0)),
@@ -81,24 +86,34 @@ impl<'p> Store<'p> {
         let undoes = |step: Point<'p>| {
             let Some(put) = step.steps().filter(|it| it.dominates(step) && *it != step && puts.holds(*it)).last() else { return false };
             let is_sole_writer = || self.puts().iter().all(|it| it.at.is_in_spawned_task() && it.at.above(|it| it.loops().next()).is_some_and(|head| head.encloses(put)));
-            !self.is_shared || has_self_to_itself(step) || put.above(|it| it.holds().into_iter().find(|hold| it != put || hold.lasts_until(step))).is_some() || is_sole_writer()
+            !self.is_shared || has_self_to_itself(step) || put.is_always_under(|it| it.holds().into_iter().any(|hold| (it != put || hold.lasts_until(step)) && self.keeps_puts_out(hold.taken))) || is_sole_writer()
         };
         pop.is_always_under(undoes)
+    }
+
+    /// Whether every put needs this lock.
+    fn keeps_puts_out(&'p self, lock: Point<'p>) -> bool {
+        let own = lock.operand(0).places(Reach::Callers);
+        let is_held = |step: Point<'p>| step.holds().iter().any(|it| it.taken.operand(0).places(Reach::Callers).iter().any(|it| own.contains(it)));
+        self.is_locked_by(lock) || self.puts().iter().all(|it| it.at.is_always_under(is_held))
     }
 
     /// Whether a put can replace an entry whose caller still waits.
     pub fn may_overwrite(&'p self, put: &'p Put<'p>) -> bool {
         let is_one_place = self.shape == Shape::Slot || (self.shape == Shape::Map && put.key().is_some_and(|it| self.is_kind(it)));
-        is_one_place && self.is_awaited(put) && !self.is_checked_free(put) && !self.is_serialised(put)
+        let old = if *put.at.op() == Op::Assign { (1..=2).map(|back| put.at.to(put.at.id.saturating_sub(back))).find(|it| it.is(Effect::Take)) } else { Some(put.at) };
+        let is_examined = || old.is_some_and(|it| it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop)));
+        is_one_place && !is_examined() && self.is_awaited(put) && !self.is_checked_free(put) && !self.is_serialised(put) && !self.replies().any(|it| self.checks_id(it))
     }
 
     pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {
         let is_old = |it: Point<'p>| self.is_access(it) || self.accesses.iter().any(|access| access.site() == it.site());
         let looks = super::cleanup::among(self.accesses.iter().copied().filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert))));
-        let old = if *put.at.op() == Op::Assign { put.at.to(put.at.id.saturating_sub(1)).open() } else { put.at };
-        let is_examined = (old == put.at || is_old(old)) && old.users().any(|it| !it.is(Effect::Drop));
+        
         let is_taken_first = |step: Point<'p>| step.steps().any(|it| it.dominates(step) && it != step && it.node().turn == step.node().turn && looks.holds(it) && (it.effect().is_none() || it.users().next().is_some()));
-        is_examined || put.at.operand(0).ty().is(Family::Entry) || put.at.is_always_under(|step| is_taken_first(step) || step.causes().any(|it| it.made_from(Reach::Frames, is_old).is_some()))
+        let is_flag = |it: Point<'p>| it.ty().is(Family::Bool) && it.field().is_some() && it.steps().any(|step| *step.op() == Op::Assign && step.operand(0).core().field() == it.field());
+        let is_old = |it: Point<'p>| is_old(it) || is_flag(it);
+        put.at.operand(0).ty().is(Family::Entry) || put.at.is_always_under(|step| is_taken_first(step) || step.causes().any(|it| it.made_from(Reach::Frames, is_old).is_some()))
     }
 
     /// Whether each requester keeps others out until it has its reply.

@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Path, Point, Reach};
 use crate::ir::{Key, Op};
-use crate::knowledge::{Effect, End, Family};
+use crate::knowledge::{Effect, End, Family, Ty};
+use crate::protocol::resolvers::Resolver;
 
 pub struct Put<'p> {
     pub at: Point<'p>,
@@ -58,8 +59,12 @@ impl<'p> Store<'p> {
                 let has_resolver = |it: &Point| !it.is_nothing() && model.may_hold_resolver(it.ty());
                 match origin.op() {
                     _ if self.is_access(origin) => {}
-                    Op::Effect(Effect::Channel(_)) => put.channels.extend(path.last().filter(|it| **it == Key::Nth(0)).map(|_| origin)),
-                    Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.program.type_def(*ty)) => put.is_untraced = true,
+                    // A sender beside a oneshot is for the messages that follow the reply.
+Op::Effect(Effect::Channel(Family::Sender)) if self.resolver >= Some(Resolver::Promise) && !self.is_of_variants() && self.model.contains(&self.element, &[Family::Sender]) => {}
+Op::Effect(Effect::Channel(_)) => put.channels.extend(path.last().filter(|it| **it == Key::Nth(0)).map(|_| origin)),
+                    // A call out of sight that gives a pair, of which the resolver is the first.
+Op::Foreign { .. } if path[..] == [Key::Nth(0)] => put.channels.push(origin),
+Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.program.type_def(*ty)) => put.is_untraced = true,
                     Op::Make { .. } => pending.extend(origin.operands().filter(has_resolver)),
                     Op::Routine(entry) => {
                         let captured = origin.to(*entry).steps().flat_map(Point::operands).filter(|it| it.id < *entry && model.resolver_in(it.ty()).is_some());
@@ -98,7 +103,7 @@ impl<'p> Store<'p> {
     }
 }
 
-fn part_type(whole: Point, path: &Path) -> crate::knowledge::Ty {
+fn part_type(whole: Point, path: &Path) -> Ty {
     path.iter().rev().fold(whole.ty().clone(), |ty, key| match key {
         Key::Nth(index) => ty.argument(*index as usize),
         Key::Field(field) => whole.analysis().types().field_of(&ty, whole.analysis().program.field(*field)),

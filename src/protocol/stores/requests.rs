@@ -1,7 +1,7 @@
 //! The writes that a put's request goes out by, and their order.
 
 use super::{Put, Store};
-use crate::analysis::{Event, Flow, Following, TOO_LARGE, Next, Path, Point, Reach, Walk};
+use crate::analysis::{Summary, Event, Flow, Following, TOO_LARGE, Next, Path, Point, Reach, Walk};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
@@ -22,13 +22,46 @@ impl<'p> Store<'p> {
         put.at.climb(|step| {
             let is_answer = |write: Point<'p>| self.takes().iter().any(|it| it.completions.iter().any(|it| it.site() == write.site()));
             let wait = self.waits().first_after(step);
-            let is_in_time = |write: &Point<'p>| wait.is_none_or(|wait| write.id < wait.id);
+            let is_in_time = |write: &Point<'p>| wait.is_none_or(|wait| write.id < wait.id && write.shares_way_with(wait)) && self.is_for_same_message(*write, step);
             let writes = self.model.writes_around(step).filter(is_in_time).filter(|it| self.model.writes.witness(*it).is_some_and(|it| !is_answer(it)));
             let count = found.len();
             found.extend(writes.map(|write| Request { write, put: step }));
             found.len() == count && wait.is_none() && step.loops().next().is_none()
         });
         found
+    }
+
+    /// Whether a step runs for each message that another is run for, and for no other.
+    fn is_for_same_message(&self, step: Point<'p>, put: Point<'p>) -> bool {
+        let is_variant = |(test, holds): &(Point, bool)| *holds && matches!(test.op(), Op::Is(Case::Variant(..)));
+        let arm = put.guards().find(is_variant).map(|(test, _)| test).filter(|test| put.last_operand().made_from(Reach::Frames, |it| it == test.operand(0)).is_some());
+        let is_for_first_waiter = || step.guards().take(1).any(|(test, _)| !put.guards().any(|it| it.0 == test) && test.is(Effect::IsEmpty) && self.is_access(test));
+        (step.id > put.id || arm.is_none_or(|it| it.dominates(step))) && !is_for_first_waiter()
+    }
+
+    /// False only if all the code from its caller to its wait is in sight, and hands nothing on that could be a request.
+    pub(super) fn may_have_request(&'p self, put: &Put<'p>) -> bool {
+        let is_data = |it: Point<'p>| !it.core().is_receiver() && !matches!(it.core().op(), Op::Literal(_)) && self.model.resolver_in(it.ty()).is_none();
+        let hands_on = |it: Point<'p>| {
+            let is_own = matches!(it.op(), Op::Call(_)) && it.runs().is_empty();
+            let is_step = matches!(it.op(), Op::Foreign { is_method: true } | Op::Effect(Effect::Push(_) | Effect::Insert) | Op::Invoke) || is_own;
+            is_step && !self.is_access(it) && it.operands().skip(1).any(is_data) && it.operand(0).made_from(Reach::Frames, |it| matches!(it.op(), Op::Parameter(_))).is_some()
+        };
+        let (others, mut is_found) = (Summary::new(hands_on), false);
+        let tops = put.at.climb(|step| {
+            let wait = self.waits().first_after(step);
+            let is_near = |it: &Point<'p>| *it != step && it.node().turn == step.node().turn && wait.is_none_or(|wait| it.id < wait.id) && it.shares_way_with(step) && self.is_for_same_message(*it, step);
+            is_found |= step.steps().filter(|it| matches!(it.op(), Op::Call(_)) || hands_on(*it)).filter(is_near).any(|it| others.holds(it));
+            wait.is_none() && step.loops().next().is_none()
+        });
+        let is_left_to_caller = |top: &Point<'p>| top.starters().is_empty() && !top.steps().any(|it| self.model.writes.holds(it));
+        is_found || tops.iter().any(is_left_to_caller) || self.has_request(put) || self.is_asked_for_elsewhere(put)
+    }
+
+    /// Whether the caller that hands the resolver over also writes the request itself.
+    fn is_asked_for_elsewhere(&'p self, put: &Put<'p>) -> bool {
+        let mut senders = self.requesters(put).into_iter().filter(|it| *it != put.at);
+        senders.any(|send| self.model.writes_around(send.anchor()).next().is_some())
     }
 
     /// The steps by which callers hand a put's resolver over: the put, or the sending of it to the task that puts.
@@ -108,7 +141,7 @@ impl<'p> Store<'p> {
             Event::Step(step) if cleanup.holds(step) || self.waits().is_wait(step) || *step.op() == Op::Panic => Next::Stop,
             Event::Step(step) if step.is(Effect::Close) => Next::Stop,
             Event::Step(step) => {
-                has_left |= *step.op() == Op::Return && step.guards().next().is_some_and(|(test, _)| test.made_from(Reach::Frames, |it| it == request.write).is_some());
+                has_left |= *step.op() == Op::Return && step.guards().next().is_some_and(|(test, _)| test.depends_on(request.write));
                 Next::Go
             }
             Event::End(_) if has_left => Next::Found,

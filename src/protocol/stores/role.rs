@@ -4,6 +4,7 @@ use super::takes::Purpose;
 use super::{Pick, Put, Shape, Store, Take};
 use crate::analysis::{Fate, Following, Point, Reach};
 use crate::base::Reason;
+use crate::ir::Op;
 use crate::knowledge::{Effect, Family, names};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
@@ -58,6 +59,9 @@ impl<'p> Store<'p> {
         if self.resolver.is_none() {
             return (Records, "it holds no resolvers");
         }
+        if self.place.field().is_some_and(|it| names::TEST_SUPPORT.is_in(it.owner().name())) {
+            return (Jobs, "it is named as support for tests");
+        }
         if self.is_for_streams() {
             return (Subscriptions, "its senders are kept for many messages");
         }
@@ -74,41 +78,79 @@ impl<'p> Store<'p> {
             };
         }
         let (has_request, is_acknowledged) = (self.puts().iter().any(|it| self.has_request(it)), !has(Purpose::Reply));
-        if self.shape != Shape::Map && !has_request && (is_acknowledged || self.replies().any(|it| self.has_stock(it))) && !self.is_told_by_name() {
-            return (Interchangeable, "no request goes out for a waiter, so any of them may have what comes");
-        }
-        if is_acknowledged && (has(Purpose::Move) || has(Purpose::Job)) {
-            return (Jobs, "entries are taken out to be run or sent");
-        }
-        match self.replies().any(|it| it.is_from_peer && !self.is_own_task(it)) || (has_request && self.is_told_by_name()) {
-            true => (Replies, "what a peer sends completes its entries"),
-            false => (Results, "work in this process completes its entries"),
+        let is_unasked = !self.puts().is_empty() && !self.puts().iter().any(|it| self.may_have_request(it));
+        let is_handed = self.replies().flat_map(|it| &it.inputs).all(|it| matches!(it, Input::Handed(_)));
+        let hands_out_connections = || self.model.payloads(&self.element, &mut Vec::new()).iter().any(|it| self.model.contains(it, &[Family::Connection]));
+        let is_told_of_arrival = || self.replies().any(|it| it.is_from_peer && !it.inputs.contains(&Input::Task) && (!is_handed || !it.at.variant_guards().is_empty()));
+        let only_fails = self.replies().filter(|it| it.purpose == Purpose::Reply).flat_map(|it| &it.completions).all(|it| super::takes::is_failure(it.payload()));
+match () {
+_ if self.shape != Shape::Map && !self.is_read_from_wire() && (hands_out_connections() || (!has_request && self.replies().any(|it| self.has_stock(it)))) => {
+                (Interchangeable, "waiters get whatever resource comes free")
+            }
+            _ if !has_request && names::SUBSCRIPTION.is_in(self.name()) => (Subscriptions, "no request goes out for a waiter, and it is named as a list of listeners"),
+_ if !self.puts().is_empty() && self.puts().iter().all(|it| self.follows_reply(it)) => (Subscriptions, "its entries are stored once a peer has acknowledged them"),
+_ if (is_acknowledged || only_fails) && (has(Purpose::Move) || has(Purpose::Job)) => (Jobs, "entries are taken out to be run or sent"),
+            _ if self.shape == Shape::Slot && is_unasked && !is_acknowledged => (Results, "no request goes out for a waiter"),
+            _ if self.resolver == Some(Resolver::Sender) && is_acknowledged && is_handed && self.waits().hops.is_empty() && !is_told_of_arrival() => (Subscriptions, "nothing shows that its senders are for one reply"),
+_ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goes out for a waiter, so any of them may have what comes"),
+            _ if is_acknowledged && has_request && !self.waits().hops.is_empty() && self.is_told_by_handler() => (Replies, "a handler that nothing in sight calls completes its entries"),
+            _ if is_acknowledged && !has_request && !is_told_of_arrival() => (Signals, "its entries are told to go on or to stop, and get no answer"),
+            _ if is_handed && !has_request && self.shape == Shape::Slot && self.resolver == Some(Resolver::Callback) => (Signals, "it is a hook that no request goes with"),
+            _ if self.replies().any(|it| it.is_from_peer && !self.is_own_task(it)) && !self.is_keyed_by_task() => (Replies, "what a peer sends completes its entries"),
+            _ => (Results, "work in this process completes its entries"),
         }
     }
 
-    /// An acknowledgement in a handler that nothing in sight calls, of a store that nothing in sight fills.
-    fn is_told_by_name(&'p self) -> bool {
-        let is_handler = |it: &Take<'p>| it.inputs.is_empty() && it.at.starters().is_empty() && it.at.function().trait_name().is_none();
-        self.puts().iter().any(|it| self.has_request(it)) && self.replies().any(is_handler)
+    fn is_read_from_wire(&'p self) -> bool {
+        self.replies().flat_map(|it| &it.inputs).any(|it| it.is_wire())
+    }
+
+    /// Whether a put moves an entry on that something from a peer has picked by its key.
+    fn follows_reply(&'p self, put: &Put<'p>) -> bool {
+        let is_picked = |it: Point<'p>| it.is(Effect::Remove) && !self.is_access(it) && it.last_operand().inputs(self.model, |_| false).iter().any(|it| matches!(it, Input::Read(_)));
+        !self.has_request(put) && put.value.made_from(Reach::Frames, is_picked).is_some()
+    }
+
+    fn is_keyed_by_task(&'p self) -> bool {
+        let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
+        self.puts().iter().filter_map(Put::key).any(|it| it.made_from(Reach::Frames, is_spawn).is_some())
+    }
+
+    fn is_told_by_handler(&'p self) -> bool {
+        self.replies().any(|it| it.inputs.is_empty() && it.at.starters().is_empty() && it.at.function().trait_name().is_none())
     }
 
     fn is_for_streams(&'p self) -> bool {
         match self.resolver {
             Some(Resolver::Sender) => {
-                let is_consumed = self.replies().any(|it| it.removes() || self.removals().any(|removal| removal.function() == it.at.function() && it.completions.iter().any(|it| it.dominates(removal))));
-                let waits = self.waits();
-                let is_read_once = !waits.points.is_empty() && !waits.is_streamed;
-                waits.is_streamed || !(is_read_once || (is_consumed && !waits.is_handed_out_whole))
+                // A sender that is only ever borrowed must be for one reply by how it is waited on.
+                let is_removed = |take: &Take<'p>| take.removes() || self.removals().any(|it| take.completions.iter().any(|completion| completion.dominates(it)));
+                let is_put_back = |take: &'p Take<'p>| self.puts_back(take).any(|put| take.completions.iter().any(|it| it.dominates(put)));
+                let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
+                self.removals().next().is_none()
+                    || self.replies().any(is_put_back)
+                    || match self.replies().any(is_removed) {
+                        true => self.waits().is_streamed && !self.waits().is_read_once,
+                        false => !(is_single() && self.removals().any(|it| self.waits().is_requester(it.anchor()) || it.anchor().parents().into_iter().any(|it| self.waits().is_requester(it)))),
+                    }
             }
-            _ => false,
+            _ => self.shape == Shape::Slot && self.element.is_optional() && self.model.contains(&self.element, &[Family::Sender]) && self.replies().any(|it| self.puts_back(it).next().is_some()),
         }
     }
 
+    fn puts_back(&'p self, take: &'p Take<'p>) -> impl Iterator<Item = Point<'p>> {
+        take.flow.uses.iter().filter(|it| it.position > 0 && (self.is_access(it.user) || *it.user.op() == Op::Assign)).map(|it| it.user)
+    }
+
     fn is_signal(&'p self) -> bool {
-        let is_stop = |take: &Take<'p>| take.completions.iter().all(|it| it.last_operand().inputs(|_| false).is_empty());
+        if self.takes().iter().any(|it| matches!(it.purpose, Purpose::Reply | Purpose::Job)) {
+            return false;
+        }
         let waits = self.waits();
-        let is_watched = !waits.points.is_empty() && waits.points.iter().all(|it| it.is(Effect::Race) || it.is_in_spawned_task());
-        self.takes().iter().all(is_stop) && (names::SHUTDOWN.is_in(self.name()) || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled)))
+        let is_watched = !waits.points.is_empty() && waits.points.iter().all(|it| it.is(Effect::Race) || it.is_in_spawned_task()) && !self.is_read_from_wire();
+        let payloads = self.replies().flat_map(|it| &it.completions).map(|it| it.payload().core().name());
+        let mut names = self.puts().iter().map(|it| it.value.name()).chain([self.name()]).chain(payloads.filter(|_| waits.hops.is_empty()));
+        names.any(|it| names::SHUTDOWN.is_in(it)) || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
     }
 
     /// Whether the value that a waiter gets is kept for the next one when nobody waits.
@@ -120,7 +162,7 @@ impl<'p> Store<'p> {
         };
         let is_taken_from_stock = |value: Point<'p>| value.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_))) && is_stock(it)).is_some();
         let is_tried_first = |put: &Put<'p>| put.at.above(|step| step.causes().find_map(|it| it.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_) | Effect::Acquire)) && !self.is_access(it) && it.function() == step.function()))).is_some();
-        take.completions.iter().map(|it| it.last_operand()).any(|it| is_kept(it) || is_taken_from_stock(it) || it.ty().is(Family::Connection))
+        take.completions.iter().map(|it| it.last_operand()).any(|it| is_kept(it) || is_taken_from_stock(it) )
             || self.puts().iter().any(is_tried_first)
     }
 
@@ -128,12 +170,12 @@ impl<'p> Store<'p> {
     fn is_own_task(&'p self, take: &Take<'p>) -> bool {
         let reporters = take.inputs.iter().flat_map(|input| match input {
             Input::Read(read) if read.operand(0).ty().is(Family::Receiver) => self.model.senders(*read, take.at),
-            _ => vec![take.at],
+            _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>()).filter(|it| !it.is_empty()).unwrap_or(vec![take.at]),
         });
         let is_started_at_put = |reporter: Point<'p>| {
             let spawns = reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
-            let is_near = |spawn: Point<'p>| self.puts().iter().any(|put| spawn.above(|it| (it.entry().site() == put.at.anchor().entry().site()).then_some(())).is_some());
-            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| it.is_read()))).is_none() && spawns.into_iter().any(is_near)
+            let is_near = |spawn: Point<'p>| self.puts().iter().any(|put| spawn.above(|it| (it.entry().site() == put.at.anchor().entry().site() && it.node().turn == put.at.anchor().node().turn).then_some(())).is_some());
+            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none() && spawns.into_iter().any(is_near)
         };
         let reporters: Vec<_> = reporters.collect();
         !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
@@ -143,10 +185,10 @@ impl<'p> Store<'p> {
     fn shares_one_reply(&'p self) -> bool {
         let gives_reply = |take: &Take<'p>| {
             let values = || take.completions.iter().map(|it| it.last_operand());
-            let is_answer = |value: Point<'p>| !super::takes::is_failure(value) && value.inputs(|it| it == take.at).into_iter().any(|it| self.model.is_from_peer(it, take.at));
+            let is_answer = |value: Point<'p>| !super::takes::is_failure(value) && value.inputs(self.model, |it| it == take.at).into_iter().any(|it| self.model.is_from_peer(it, take.at));
             take.purpose == Purpose::Drain && values().any(is_answer) && !self.follows_failure(take.at) && !self.is_own_task(take)
         };
-        self.shape == Shape::Queue && self.holds_plain_replies() && self.takes().iter().any(gives_reply) && self.puts().iter().any(|it| self.has_request(it))
+        self.shape == Shape::Queue && self.holds_plain_replies() && self.takes().iter().any(gives_reply) && self.puts().iter().all(|it| self.has_request(it))
     }
 
     fn is_completed_out_of_sight(&'p self) -> bool {
@@ -163,8 +205,8 @@ impl<'p> Store<'p> {
     /// Whether only a person can end its waits, which takes as long as it takes.
     pub fn waits_for_person(&'p self) -> bool {
         let payload = self.element.element().declared().map(|it| self.model.analysis.program.type_def(it).name());
-        let is_wire = |it: &Input| matches!(it, Input::Read(read) if read.operand(0).ty().is(Family::Connection));
+        
         let is_named_so = payload.into_iter().chain([self.name()]).any(|it| names::PERSON.is_in(it));
-        is_named_so && !self.replies().flat_map(|it| &it.inputs).any(is_wire)
+        is_named_so && !self.is_read_from_wire()
     }
 }

@@ -1,9 +1,11 @@
 //! Where entries come out, and what for.
 
+use rustc_hash::FxHashSet;
+
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Point, Reach, Use};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, End, Family, names};
+use crate::knowledge::{Case, Effect, End, Family, Ty, names};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
 
@@ -63,6 +65,14 @@ impl<'p> Store<'p> {
         self.takes.get_or_init(|| {
             let buckets = self.outer_accesses.iter().filter(|it| it.is(Effect::Remove));
             let mut takes: Vec<_> = self.accesses.iter().filter_map(|it| self.take(*it)).collect();
+            for index in 0..takes.len() {
+                // An entry that is completed where it lies, and then dropped, is taken for that reply.
+                let is_its_look = |it: &&Take<'p>| it.at.is(Effect::Peek) && it.answers() && it.pick == takes[index].pick && it.at.dominates(takes[index].at);
+                if let Some(look) = takes.iter().find(is_its_look).filter(|_| takes[index].purpose == Purpose::Discard && takes[index].removes()) {
+                    let (purpose, inputs, is_from_peer) = (look.purpose, look.inputs.clone(), look.is_from_peer);
+                    (takes[index].purpose, takes[index].inputs, takes[index].is_from_peer) = (purpose, inputs, is_from_peer);
+                }
+            }
             // A queue that is taken out whole goes on being followed as the store.
             takes.extend(buckets.filter(|_| self.accesses.iter().all(|it| matches!(it.effect(), Some(Effect::Push(_))))).filter_map(|it| self.take(*it)));
             takes
@@ -79,10 +89,11 @@ impl<'p> Store<'p> {
             (_, Some(Effect::Pop(end))) => Pick::Position(end),
             (_, Some(Effect::Read(_) | Effect::Peek)) => Pick::Position(if at.name().contains("back") || at.name().contains("last") { End::Back } else { End::Front }),
             (_, Some(Effect::Remove | Effect::Get | Effect::Entry)) => Pick::Key(at.last_operand()),
-            (_, Some(Effect::Take | Effect::Clear | Effect::Scan | Effect::Advance)) | (Op::Unwrap(Case::Ok), _) => Pick::Any,
+            (_, Some(Effect::Take | Effect::Clear | Effect::Scan | Effect::Advance)) | (Op::Unwrap(Case::Ok) | Op::Field(_), _) => Pick::Any,
             _ => return None,
         };
-        let flow = at.flow(Following::Parts);
+        let is_of_interest = |ty: &Ty| self.model.may_hold_resolver(ty) || ty.is(Family::Instant) || ty.declared().is_some_and(|_| self.resolver == Some(Resolver::Promise));
+        let flow = Flow::of_interest(vec![(at, Default::default())], Following::Parts, &is_of_interest);
         let completions = flow.uses.iter().filter(|it| self.completes(it)).map(|it| it.user).collect();
         let mut take = Take { at, pick, purpose: Purpose::Discard, completions, inputs: Vec::new(), is_from_peer: false, flow };
         take.purpose = self.purpose_of(&mut take);
@@ -92,7 +103,8 @@ impl<'p> Store<'p> {
 
     fn completes(&self, used: &Use<'p>) -> bool {
         let (user, ty) = (used.user, used.user.operand(0).ty());
-        let is_resolver = ty.is_open() || self.model.resolver_in(ty).is_some();
+        let is_beside_oneshot = ty.is(Family::Sender) && self.resolver >= Some(Resolver::Promise) && !self.is_of_variants();
+let is_resolver = ty.is_open() || (self.model.resolver_in(ty).is_some() && !is_beside_oneshot);
         let is_promise = || self.resolver == Some(Resolver::Promise) && ty.is(Family::Waker);
         used.position == 0
             && used.path.is_empty()
@@ -105,50 +117,77 @@ impl<'p> Store<'p> {
             }
     }
 
+    /// Whether entries are of several sorts, each with a resolver of its own.
+    pub(super) fn is_of_variants(&self) -> bool {
+        self.element.declared().is_some_and(|it| self.model.analysis.program.type_def(it).decl().variants.len() > 1)
+    }
+
     fn purpose_of(&'p self, take: &mut Take<'p>) -> Purpose {
         let (model, at) = (self.model, take.at);
         let keeps = |it: &&Use<'p>| model.may_hold_resolver(it.user.operand(it.position).ty()) || !it.path.is_empty();
         let is_moved = |it: &Use| it.position > 0 && (matches!(it.user.effect(), Some(Effect::Push(_) | Effect::Insert | Effect::Send | Effect::Spawn)) || *it.user.op() == Op::Assign);
+        let moves = || take.flow.uses.iter().filter(keeps).any(|it| is_moved(it) && !self.is_access(it.user));
+        if (self.shape == Shape::Channel || take.completions.iter().all(|it| is_failure(it.payload()))) && take.removes() && moves() {
+            return Purpose::Move;
+        }
         if take.completions.is_empty() {
-            let uses = || take.flow.uses.iter().filter(keeps);
-            return match () {
-                _ if uses().any(|it| is_moved(it) && !self.is_access(it.user)) => Purpose::Move,
-                _ if uses().any(|it| *it.user.op() == Op::Exit) && take.removes() => Purpose::Escape,
-                _ => Purpose::Discard,
-            };
+            let escapes = take.removes() && take.flow.uses.iter().filter(keeps).any(|it| *it.user.op() == Op::Exit);
+return if escapes { Purpose::Escape } else { Purpose::Discard };
         }
         let is_entry = |it: Point<'p>| it.site() == at.site();
-        let values = || take.completions.iter().map(|it| it.last_operand());
+        let values = || take.completions.iter().map(|it| it.payload());
         if take.completions.iter().all(|it| self.runs_as_job(take, *it)) {
-            return Purpose::Job;
-        }
-        let given: Vec<_> = values().flat_map(|it| it.inputs(is_entry)).collect();
-        let by_key = if let Pick::Key(key) = take.pick { key.inputs(is_entry) } else { Vec::new() };
+return Purpose::Job;
+}
+if take.completions.iter().all(|it| self.serves_all(take, *it)) {
+return Purpose::Drain;
+}
+        let given: Vec<_> = self.inputs_of(values(), at);
+        let by_key = if let Pick::Key(key) = take.pick { Some(key) } else { None };
         let has_value = !given.is_empty();
-        take.inputs = if has_value { given } else { by_key };
+        take.inputs = if has_value { given } else { self.inputs_of(by_key.into_iter(), at) };
         if !has_value {
-            take.inputs.extend(at.triggers(is_entry));
+            take.inputs.extend(at.triggers(self.model, is_entry));
         }
-        if take.completions.iter().all(|it| self.serves_all(take, *it)) {
-            Purpose::Drain
-        } else if values().all(is_failure) && (take.inputs.is_empty() || self.follows_failure(at)) {
+        let is_later = |it: &Input<'p>| matches!(it, Input::Read(read) if read.stack().any(|it| at.dominates(it)));
+        let is_computed = |value: Point<'p>| {
+            let call = value.core();
+            matches!(call.op(), Op::Call(_) | Op::Foreign { is_method: true }) && call.operand(0).depends_on(at)
+        };
+        let is_positional = !matches!(take.pick, Pick::Key(_)) && !self.element.is(Family::Oneshot) && !self.element.is(Family::Sender);
+        let is_read = take.inputs.iter().any(|it| matches!(it, Input::Read(_)));
+        if is_positional && has_value && self.shape != Shape::Slot && take.inputs.iter().all(is_later) || (is_positional && !is_read && values().all(is_computed)) {
+            Purpose::Job
+        } else if values().all(is_failure) && !has_value && (take.inputs.is_empty() || self.follows_failure(at)) {
             Purpose::Failure
         } else if has_value {
             Purpose::Reply
-        } else if take.inputs.is_empty() && values().any(|it| it.made_from(Reach::Frames, is_entry).is_some()) {
+        } else if take.inputs.is_empty() && values().any(|it| it.depends_on(at)) {
             Purpose::Job
         } else {
             Purpose::Acknowledgement
         }
     }
 
+    /// As many as it takes to find one that is read from a connection.
+    fn inputs_of(&'p self, values: impl Iterator<Item = Point<'p>>, entry: Point<'p>) -> Vec<Input<'p>> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        for value in values.filter(|it| seen.insert(it.site())) {
+            found.extend(value.inputs(self.model, |it| it.site() == entry.site()));
+            if found.iter().any(|it| it.is_wire()) {
+                break;
+            }
+        }
+        found
+    }
+
     /// Whether the entry's own request is sent or worked on between the take and the completion.
     fn runs_as_job(&'p self, take: &Take<'p>, completion: Point<'p>) -> bool {
-        let is_data = |it: &&Use<'p>| !take.completions.contains(&it.user) && it.user.operand(it.position).ty().family() != Some(Family::Oneshot);
-        let sends = take.flow.uses.iter().filter(is_data).filter(|it| it.position > 0 && it.user.is(Effect::Send));
+        let is_data = |it: &&Use<'p>| !take.completions.contains(&it.user) && it.path.is_empty() && self.model.resolver_in(it.user.operand(it.position).ty()).is_none();
+        let sends = take.flow.uses.iter().filter(is_data).filter(|it| it.position > 0 && self.model.writes.holds(it.user));
         let is_before = |send: Point<'p>| send.stack().any(|a| completion.stack().any(|b| a.dominates(b)));
         let is_worked_on = || {
-            let is_work = |it: Point<'p>| *it.op() == Op::Await && it.operand(0).made_from(Reach::Frames, |it| it.site() == take.at.site()).is_some() && !it.operand(0).core().is_read();
+            let is_work = |it: Point<'p>| *it.op() == Op::Await && take.at.stack().chain(take.at.anchor().parents()).any(|own| it.stack().any(|it| own.dominates(it))) && it.operand(0).depends_on(take.at) && !it.operand(0).core().is_read();
             completion.last_operand().made_from(Reach::Frames, is_work).is_some() && !matches!(take.pick, Pick::Key(_))
         };
         sends.map(|it| it.user).any(is_before) || is_worked_on()
@@ -156,11 +195,12 @@ impl<'p> Store<'p> {
 
     /// Whether a loop gives every entry the same, without reading anything new.
     fn serves_all(&'p self, take: &Take<'p>, completion: Point<'p>) -> bool {
-        let is_entry = |it: Point<'p>| it.site() == take.at.site();
+let (at, is_entry) = (take.at, |it: Point<'p>| it.site() == take.at.site());
         match take.pick {
             Pick::Any if self.shape == Shape::Slot => false,
+Pick::Any if take.removes() || is_failure(completion.payload()) => true,
             Pick::Any => {
-                let is_chosen = |step: Point<'p>| step.causes().any(|it| matches!(it.op(), Op::Binary(_) | Op::Invoke | Op::Call(_) | Op::Foreign { .. }) && it.made_from(Reach::Frames, is_entry).is_some());
+                let is_chosen = |step: Point<'p>| step.causes().any(|it| matches!(it.op(), Op::Binary(_) | Op::Invoke | Op::Call(_) | Op::Foreign { .. }) && it.depends_on(at));
                 !completion.stack().any(is_chosen)
             }
             Pick::Key(key) => key.made_from(Reach::Frames, |it| it.is(Effect::Scan) && self.is_access(it)).is_some() && key.made_from(Reach::Frames, |it| it.is(Effect::Search)).is_none(),
@@ -182,6 +222,14 @@ impl<'p> Store<'p> {
             named.or(outcome.and_then(|(value, failed)| (failed && !is_lookup(value)).then_some(true)))
         };
         step.is_always_under(|it| it.guards().any(|guard| failed(guard).is_some()))
+    }
+}
+
+impl<'p> Point<'p> {
+    /// For a completion, what the waiter gets. A promise keeps that in an `Option` of its own.
+    pub(super) fn payload(self) -> Point<'p> {
+        let value = self.last_operand();
+        if *self.op() == Op::Assign && *value.op() == Op::Wrap(Case::Ok) { value.operand(0) } else { value }
     }
 }
 

@@ -35,8 +35,8 @@ pub struct Waits<'p> {
     pub race: Option<Point<'p>>,
     /// A receiver is read again and again.
     pub is_streamed: bool,
-    /// A receiver is returned to code that is out of sight.
-    pub is_handed_out_whole: bool,
+pub is_read_once: bool,
+    
     pub is_only_polled: bool,
     pub lost: Option<Reason>,
     index: FxHashMap<Point<'p>, usize>,
@@ -76,7 +76,7 @@ impl<'p> Waits<'p> {
     /// The first hop that a step leads to in its own function.
     pub fn first_after(&self, step: Point<'p>) -> Option<Point<'p>> {
         let ids = self.by_function.get(&step.function().id)?;
-        ids[ids.partition_point(|it| *it <= step.id)..].iter().map(|it| step.to(*it)).find(|it| step.dominates(*it))
+        ids[ids.partition_point(|it| *it <= step.id)..].iter().map(|it| step.to(*it)).find(|it| *it.op() != Op::Exit && it.entry() == step.entry() && step.shares_way_with(*it))
     }
 
     pub fn on(&self, channel: Point<'p>) -> impl Iterator<Item = &Hop<'p>> {
@@ -104,8 +104,10 @@ impl<'p> Search<'p> {
             let is_again = |step: Point<'p>| step.loops().any(|head| !channel.stack().any(|it| head.encloses(it)));
             let repeats = |event| if matches!(event, Event::Step(step) if matches!(step.op(), Op::Next(_))) { Next::Found } else { Next::Go };
             let goes_on = || at.stack().any(is_again) && at.walk(&[Case::Ok, Case::Ok], repeats).is_found();
-            self.waits.is_handed_out_whole |= *at.op() == Op::Exit;
-            self.waits.is_streamed |= channel.is(Effect::Channel(Family::Sender)) && goes_on();
+            
+            let is_streamed = channel.is(Effect::Channel(Family::Sender)) && goes_on();
+self.waits.is_streamed |= is_streamed;
+self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
             self.waits.points.extend(Some(at).filter(|it| *it.op() != Op::Exit));
         }
     }
@@ -146,7 +148,7 @@ impl<'p> Search<'p> {
                 // A tick ends the wait if the race is not run again after it.
                 let (index, tick) = user.branches().into_iter().find(|(_, it)| it.core().is(Effect::Tick))?;
                 let timer = Timer { at: user, subject: user.operand(used.position), clock: tick.core(), branch: Some(index) };
-                user.loops().next().is_none_or(|head| model.leaves_loop(timer, head).is_some()).then_some(timer)
+                user.loops().next().is_none_or(|head| model.leaves_loop(timer, head)).then_some(timer)
             }),
             Op::Foreign { .. } => model.foreign_timer(user, used.position),
             // A future of the program's own that keeps a timer beside the receiver.
