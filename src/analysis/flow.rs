@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use super::point::Identity;
 use super::{Fuel, Path, Point, Reach, inside, within};
-use crate::hir::FieldId;
-use crate::ir::{Key, Op};
+use crate::hir::{FieldId, FnId};
+use crate::ir::{Id, Key, Op};
 use crate::knowledge::{Case, Effect, Family, Head, Ty};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Following {
     /// A place: what is taken out of it is something else.
     Place,
@@ -46,7 +47,8 @@ is_of_interest: &'a dyn Fn(&Ty) -> bool,
     following: Following,
     flow: Flow<'p>,
     pending: Vec<(Point<'p>, Path)>,
-    seen: FxHashSet<(Point<'p>, Path)>,
+    seen: FxHashSet<(Identity, Path)>,
+entered: FxHashSet<((FnId, Id), usize, Path)>,
 }
 
 impl<'p> Flow<'p> {
@@ -56,7 +58,7 @@ impl<'p> Flow<'p> {
 
     /// Follows a part into a function only if its type is of interest.
     pub fn of_interest(seeds: Vec<(Point<'p>, Path)>, following: Following, is_of_interest: &dyn Fn(&Ty) -> bool) -> Flow<'p> {
-        let mut search = Search { is_of_interest, following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default() };
+        let mut search = Search { is_of_interest, following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default(), entered: FxHashSet::default() };
         seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
         let (mut fuel, mut next) = (Fuel::new(search.pending.len()), 0);
         while let Some((value, path)) = search.pending.get(next).cloned() {
@@ -84,7 +86,7 @@ impl<'p> Point<'p> {
 
 impl<'p> Search<'p, '_> {
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
-        if let Some(path) = path.filter(|path| self.seen.insert((point, path.clone()))) {
+        if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), path.clone()))) {
             self.pending.push((point, path));
         }
     }
@@ -144,7 +146,9 @@ impl<'p> Search<'p, '_> {
                 }
             }
             Op::Assign if position == 1 => return self.assign(user, path),
-            Op::Call(_) if is_part && !(self.is_of_interest)(user.operand(position).ty()) => (None, true),
+            Op::Call(_) | Op::Invoke if is_part && (position > 0 || *user.op() != Op::Invoke) && !(self.is_of_interest)(user.operand(position).ty()) => (None, true),
+            // What is done with a part in there is known, whichever way led to this call.
+            Op::Call(_) if self.following == Following::Parts && !self.entered.insert((user.site(), position, path.clone())) => (None, false),
             Op::Call(_) => {
                 user.callees().filter_map(|entry| entry.parameter(position)).for_each(|it| self.reach(it, same.clone()));
                 return user.callees().next().is_some();

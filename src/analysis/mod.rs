@@ -49,15 +49,18 @@ pub struct Analysis<'p> {
     mentions: Memo<Mention, Rc<[Point<'p>]>>,
     fates: Memo<(FnId, Id), Fate>,
     guards: Memo<FnId, Rc<[(Id, Point<'p>)]>>,
-    /// The callers of each closure. Empty while they are being looked for.
-    invocations: Memo<Point<'p>, Rc<[Point<'p>]>>,
+    /// The calls of each closure, and the sends that feed each read.
+invocations: Memo<Point<'p>, Rc<[Point<'p>]>>,
+contents: Memo<(Point<'p>, Following), Rc<[Point<'p>]>>,
+returners: Memo<(FnId, Id), Rc<[FnId]>>,
+routines: Memo<Point<'p>, Rc<[Point<'p>]>>,
 }
 
 impl<'p> Analysis<'p> {
     pub fn new(types: Types<'p>) -> Self {
-        let (frames, mentions, fates, guards, invocations) = Default::default();
+        let (frames, mentions, fates, guards, invocations, contents, returners, routines) = Default::default();
         let (program, graphs) = (types.program, Graphs::new(types));
-        Analysis { program, graphs, arena: Arena::new(), frames, mentions, fates, guards, invocations }
+        Analysis { program, graphs, arena: Arena::new(), frames, mentions, fates, guards, invocations, contents, returners, routines }
     }
 
     pub fn types(&self) -> &Types<'p> {

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::{Flow, Following, Fuel, Path, Point, inside, within};
-use crate::ir::{Key, Op};
+use crate::hir::FnId;
+use crate::ir::{Key, NOTHING, Op};
 use crate::knowledge::{Case, Effect, Family};
 
 /// How far a search goes beyond the calls that led to its start.
@@ -41,7 +42,7 @@ impl<'p> Point<'p> {
     }
 
     fn trace_with(self, path: Path, reach: Reach, goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        search((self, path), Part::clone, &mut |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
+        search((self, path), |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
     }
 
     pub fn origins(self, reach: Reach) -> Vec<Point<'p>> {
@@ -91,12 +92,38 @@ impl<'p> Point<'p> {
     /// Whether it is computed from a step, in any activation. Only the calls that lead to that step are looked into.
     pub fn depends_on(self, step: Point<'p>) -> bool {
         let mut is_found = false;
-        let leads_there = |call: Point<'p>| matches!(call.op(), Op::Call(targets) if step.stack().any(|it| targets.contains(&it.function().id)));
-        self.ingredients_through(Reach::Frames, &leads_there, &mut |it| {
+        self.ingredients_through(Reach::Frames, &|call| call.may_give(step), &mut |it| {
             is_found |= it.site() == step.site();
             !is_found
         });
         is_found
+    }
+
+    /// For a call, whether its result can be computed from a step in the code that it runs.
+    pub fn may_give(self, step: Point<'p>) -> bool {
+        let Op::Call(targets) = self.op() else { return false };
+        let top = step.anchor().open();
+        step.stack().any(|it| targets.contains(&it.function().id))
+            || (top.function() != self.function() && top.returners().iter().any(|it| targets.contains(it)))
+    }
+
+    /// The functions whose results are computed from it.
+    fn returners(self) -> Rc<[FnId]> {
+        self.analysis().returners.get(self.site(), || {
+            let (mut found, mut pending) = (Vec::new(), vec![self]);
+            while let Some(value) = pending.pop() {
+                let mut is_returned = false;
+                value.to(NOTHING).exit().ingredients_through(Reach::Frames, &|_| false, &mut |it| {
+                    is_returned |= it == value;
+                    !is_returned
+                });
+                if is_returned && !found.contains(&value.function().id) {
+                    found.push(value.function().id);
+                    pending.extend(self.analysis().callers(value.function()));
+                }
+            }
+            found.into()
+        })
     }
 
     fn is_plain_call(self) -> bool {
@@ -162,7 +189,7 @@ impl<'p> Point<'p> {
             Op::Parameter(index) => go(&mut self.arguments(*index as usize, reach).into_iter(), same()),
             Op::Field(key) => match self.field().filter(|it| reach == Reach::Anywhere && !analysis.types().field(*it).is_generic()) {
                 Some(field) if path.last() == Some(&Key::Element) && self.ty().family().is_some_and(Family::is_container) => {
-                    go(&mut contents(analysis.reads(field), Path::new()).into_iter(), inside(path, Key::Element))
+                    go(&mut self.contents(analysis.reads(field), Following::Place).iter().copied(), inside(path, Key::Element))
                 }
                 Some(field) => go(&mut analysis.writes(field).into_iter(), same()),
                 None => only(first, within(path, *key)),
@@ -176,7 +203,10 @@ impl<'p> Point<'p> {
                 Effect::Pop(_) | Effect::Remove | Effect::Get | Effect::Peek | Effect::Advance => only(first, within(path, Key::Element)),
                 Effect::Scan | Effect::Clear | Effect::Take | Effect::Entry => only(first, same()),
                 Effect::Timeout if !path.is_empty() => only(first, same()),
-                Effect::New(_) if path.last() == Some(&Key::Element) => go(&mut contents([self], Path::new()).into_iter(), inside(path, Key::Element)),
+                Effect::New(_) if path.last() == Some(&Key::Element) => {
+                    let following = if reach == Reach::Anywhere { Following::Place } else { Following::Downward };
+                    go(&mut self.contents(vec![self], following).iter().copied(), inside(path, Key::Element))
+                }
                 Effect::Read(_) if reach == Reach::Anywhere => {
                     go(&mut self.sends().iter().copied().map(Point::last_operand), inside(path, Key::Output).or_else(same))
                 }
@@ -184,6 +214,15 @@ impl<'p> Point<'p> {
             },
             _ => false,
         }
+    }
+
+    /// The values that are put in a container, which is each of `names`.
+    fn contents(self, names: Vec<Point<'p>>, following: Following) -> Rc<[Point<'p>]> {
+        let Some(&first) = names.first() else { return Rc::default() };
+        self.analysis().contents.get_or_cut((first, following), Rc::default(), || {
+            let flow = Flow::of(names.into_iter().map(|it| (it, Path::new())), following);
+            flow.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert))).map(Point::last_operand).collect()
+        })
     }
 
     /// For a parameter, what it is given.
@@ -196,19 +235,19 @@ impl<'p> Point<'p> {
         }
     }
 
-    fn invocations(self) -> Rc<[Point<'p>]> {
+    pub(super) fn invocations(self) -> Rc<[Point<'p>]> {
         let find = || self.flow(Following::Downward).acting().filter(|it| *it.op() == Op::Invoke).collect();
         self.analysis().invocations.get_or_cut(self, Rc::default(), find)
     }
 
     /// The entries of the closures and functions that it can be.
-    pub fn routines(self) -> Vec<Point<'p>> {
+    pub fn routines(self) -> Rc<[Point<'p>]> {
         let entry = |origin: Point<'p>| match origin.op() {
             Op::Routine(entry) => Some(origin.to(*entry)),
             Op::Item(function) => self.analysis().entry(*function),
             _ => None,
         };
-        self.origins(Reach::Callers).into_iter().filter_map(entry).collect()
+        self.analysis().routines.get_or_cut(self, Rc::default(), || self.origins(Reach::Callers).into_iter().filter_map(entry).collect())
     }
 
     /// For one half of a channel, where the channel is made.
@@ -226,8 +265,4 @@ impl<'p> Point<'p> {
     }
 }
 
-/// The values that are put in a container.
-fn contents<'p>(containers: impl IntoIterator<Item = Point<'p>>, path: Path) -> Vec<Point<'p>> {
-    let flow = Flow::of(containers.into_iter().map(|it| (it, path.clone())), Following::Place);
-    flow.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert))).map(Point::last_operand).collect()
-}
+

@@ -54,7 +54,11 @@ impl<'p> Point<'p> {
     /// Looks for a way on from here, where its own value is `outcome`. It leads out to callers on the same task,
     /// and into the helpers that are given that value.
     pub fn walk(self, outcome: &[Case], mut visit: impl FnMut(Event<'p>) -> Next) -> Walk<'p> {
-        let mut facts = Facts::default();
+self.walk_with(outcome, &mut visit)
+}
+
+fn walk_with(self, outcome: &[Case], visit: &mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p> {
+let mut facts = Facts::default();
         facts.set(self, outcome.into());
         let (mut visits, mut seen, mut fuel) = (vec![Visit { point: self, facts, from: 0 }], FxHashSet::default(), Fuel::new(1));
         for index in 0.. {
@@ -100,7 +104,9 @@ impl<'p> Facts<'p> {
                 facts.set(parent, self.tag(point));
                 (parent, facts)
             };
-            return point.parents().into_iter().map(resume).collect();
+            // A closure returns to where it is called, if that is in sight.
+            let calls = point.routine().filter(|it| !point.is_async() && it.fate() == Fate::Here).map(|it| it.invocations().to_vec());
+            return calls.filter(|it| !it.is_empty()).unwrap_or_else(|| point.parents()).into_iter().map(resume).collect();
         }
         let is_decided = |it: Point<'p>| !matches!(it.core().op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_)) && !self.tag(it).is_empty();
         if !is_resumed && matches!(point.op(), Op::Call(_)) && point.operands().any(is_decided) {

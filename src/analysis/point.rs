@@ -8,12 +8,16 @@ use crate::hir::{Field, FnId, Func};
 use crate::ir::{Graph, Id, Key, NOTHING, Node, Op};
 use crate::knowledge::{Case, Effect, Ty};
 
+pub type Identity = ((FnId, Id), Option<[(FnId, Id); 2]>);
+
 pub struct Frame<'p> {
     analysis: &'p Analysis<'p>,
     function: FnId,
     graph: &'p Graph,
     /// `None` stands for every caller.
     caller: Option<Point<'p>>,
+/// The first call on the way here, and the last.
+calls: Option<[(FnId, Id); 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +49,8 @@ impl<'p> Analysis<'p> {
     fn activate(&'p self, function: FnId, caller: Option<Point<'p>>) -> Option<Point<'p>> {
         let frame = self.frames.get((function, caller), || {
             let graph = self.graphs.of(self.program.function(function))?;
-            Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller }))
+            let calls = caller.map(|it| [it.frame.calls.map_or(it.site(), |[first, _]| first), it.site()]);
+Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller, calls }))
         });
         Some(Point { frame: frame?, id: NOTHING })
     }
@@ -92,6 +97,11 @@ impl<'p> Point<'p> {
     /// What is the same in every activation.
     pub fn site(self) -> (FnId, Id) {
         (self.frame.function, self.id)
+    }
+
+    /// What a search tells points apart by. Every way through the helpers between two calls would be too many.
+    pub(super) fn identity(self) -> Identity {
+        (self.site(), self.frame.calls)
     }
 
     pub fn effect(self) -> Option<Effect> {
@@ -237,14 +247,24 @@ impl<'p> Point<'p> {
         std::iter::successors(Some(self), |it| it.caller())
     }
 
-    /// The step that stands for it in the function where the search began.
+    /// The step that stands for it in the function where the search began. A closure stands for the call that it is given to.
     pub fn anchor(self) -> Point<'p> {
-        self.stack().last().unwrap_or(self)
+        let mut step = self.stack().last().unwrap_or(self);
+        while let Some(call) = step.routine().filter(|_| !step.is_async()).and_then(|it| it.users().find(|it| matches!(it.op(), Op::Call(_)))).filter(|_| step.routine().is_some_and(|it| it.fate() == super::Fate::Here)) {
+            step = call;
+        }
+        step
+    }
+
+    /// Whether every way to `other` passes it, in a function that leads to both.
+    pub fn precedes(self, other: Point<'p>) -> bool {
+        let levels = |it: Point<'p>| it.stack().chain([it.anchor()]);
+        levels(self).any(|a| levels(other).any(|b| a != b && a.dominates(b)))
     }
 
     /// The same node, whoever calls its function.
     pub fn open(self) -> Point<'p> {
-        self.analysis().entry(self.frame.function).map_or(self, |entry| entry.to(self.id))
+        self.caller().and_then(|_| self.analysis().entry(self.frame.function)).map_or(self, |entry| entry.to(self.id))
     }
 
     /// The same point, with the function where its search began called from here.

@@ -65,7 +65,11 @@ impl<'p> Point<'p> {
     /// Visits itself and the steps that run it on the same task, upward for as long as `goes_on` holds. Gives those
     /// of them that nothing on the task runs.
     pub fn climb(self, mut goes_on: impl FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
-        let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(), Vec::new(), 0);
+self.climb_with(&mut goes_on)
+}
+
+fn climb_with(self, goes_on: &mut dyn FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
+let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(), Vec::new(), 0);
         while let Some(&step) = steps.get(next) {
             if seen.insert(step) && goes_on(step) {
                 let starters = step.starters();

@@ -165,7 +165,8 @@ receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some()
                 Argument::Written(node) if self.body.node(node).kind == Kind::Closure => self.closure(node, &expected.substitute(&bound)),
                 other => self.lower(other),
             };
-            expected.bind(self.ty(operand), &mut bound);
+            let operand = if self.ty(operand).head == expected.head { operand } else { self.coerce(operand, |it| it.head == expected.head) };
+expected.bind(self.ty(operand), &mut bound);
             if !expected.is_generic() && !expected.is_open() && operand != NOTHING {
                 self.hint(operand, |_| expected.clone());
             }

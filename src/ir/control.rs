@@ -169,7 +169,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn each(&mut self, label: Option<Name>, items: Id, turn: impl FnOnce(&mut Self, Id)) -> Id {
-        self.repeat(label, &[items], |it| {
+        let items = self.coerce(items, |it| it.family().is_some());
+self.repeat(label, &[items], |it| {
             let effect = match it.ty(items).family() {
                 Some(Family::Connection) => Effect::Read(Reading::Line),
                 Some(Family::Receiver | Family::Stream) => Effect::Read(Reading::Message),

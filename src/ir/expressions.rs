@@ -56,7 +56,10 @@ impl<'p> Builder<'p, '_> {
         match (kind, operands) {
             (Kind::Field(name), _) => self.field(first, name),
             (Kind::Index, &[_, index]) if matches!(self.node(index).op, Op::Range { .. }) => self.add(Op::Pass, operands, ty),
-            (Kind::Index, _) => self.effect(Effect::Get, "", operands, ty.element()),
+            (Kind::Index, &[_, index]) => {
+let container = self.coerce(first, |_| true);
+self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
+}
             (Kind::Tuple, []) => NOTHING,
             (Kind::Tuple, _) => {
                 let ty = Ty::new(Head::Tuple, operands.iter().map(|it| self.ty(*it).clone()));
@@ -91,7 +94,8 @@ impl<'p> Builder<'p, '_> {
 
     pub fn assign(&mut self, target: Id, value: Id) -> Id {
         let ty = self.ty(value).clone();
-        self.hint(target, |_| ty.clone());
+let target = if self.ty(target).head == ty.head { target } else { self.coerce(target, |it| it.is_optional() || it.head == ty.head) };
+self.hint(target, |_| ty.clone());
         self.add(Op::Assign, &[target, value], ty)
     }
 
@@ -174,6 +178,13 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
         let (ty, inner) = (self.ty(value), self.ty(value).argument(0));
         let is_pointer = matches!(ty.head, Head::Foreign(_)) && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
         if is_pointer { self.add(Op::Pass, &[value], inner) } else { value }
+    }
+
+    /// Through the `Deref` of this program, if that gives what is wanted.
+    pub fn coerce(&mut self, value: Id, is_wanted: impl Fn(&Ty) -> bool) -> Id {
+        let ty = self.ty(value);
+        let target = ty.declared().filter(|_| !ty.is_optional()).and_then(|it| self.types.target_of(self.types.program.type_def(it), ty));
+        if target.is_some_and(|it| is_wanted(&it)) { self.dereference(value).unwrap_or(value) } else { value }
     }
 
     /// The step that a `Deref` of this program takes.

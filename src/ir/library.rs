@@ -13,6 +13,9 @@ impl Builder<'_, '_> {
             return value;
         }
         let mut operands = self.lower_all(arguments);
+if let (Meaning::Does(Effect::Take) | Meaning::Replace, Some(place)) = (meaning, operands.first_mut()) {
+*place = self.coerce(*place, |_| true);
+}
         let (first, last) = (operands.first().copied().unwrap_or(NOTHING), operands.last().copied().unwrap_or(NOTHING));
         let ty = Ty { is_lock_result: false, ..self.ty(first).clone() };
         match meaning {

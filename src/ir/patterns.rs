@@ -84,7 +84,8 @@ impl Builder<'_, '_> {
 
     fn variant_pattern(&mut self, path: &[Name], parts: &[NodeId], value: Id, mut failures: Failures) {
         let (body, variant, name) = (self.body, self.variant(path), path.last().map_or("", Name::as_str));
-        let case = match variant {
+        let value = if variant.is_none() { self.coerce(value, Ty::is_optional) } else { value };
+let case = match variant {
             Some((ty, index)) => Some(Case::Variant(ty.id, index as u32)).filter(|_| ty.kind() == TypeKind::Enum),
             None => Some(case_named(name)),
         };

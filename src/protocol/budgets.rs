@@ -65,7 +65,7 @@ impl<'p> Model<'p> {
             // One longer wait with nothing after it is only being cut short.
             let has_later_step = terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
             // So is a helper that others call too, and whose one step is already longer.
-            let is_capped = terms.iter().any(|it| it.each > allowed && self.analysis.callers(it.at.function()).len() > 1);
+            let is_capped = terms.iter().any(|it| it.each > allowed && it.at.stack().take_while(|it| it.caller().is_some()).any(|it| self.analysis.callers(it.function()).len() > 1));
             let is_open_ended = timer.branch.is_some() && timer.at.loops().next().is_some();
             // Nobody looks at the outcome of a period of grace.
 let is_grace = timer.branch.is_none() && timer.site().users().all(|it| *it.op() == Op::Await && it.users().next().is_none());

@@ -28,12 +28,12 @@ pub fn point(self) -> Option<Point<'p>> {
 }
 
 /// `next` on a type that is out of sight reads a stream only if it is awaited.
-fn is_iteration(read: Point) -> bool {
+pub fn is_iteration(read: Point) -> bool {
     read.name() == "next" && !read.operand(0).ty().family().is_some_and(Family::is_source) && !read.users().any(|it| *it.op() == Op::Await || it.effect().is_some())
 }
 
 /// Whether a read polls a future, or is of a source that the code which leads to it has opened for itself.
-fn is_own_work(read: Point) -> bool {
+pub fn is_own_work(read: Point) -> bool {
     let source = read.operand(0);
     let is_opened = || {
         let origins = source.origins(Reach::Frames);
@@ -104,6 +104,21 @@ Some(Effect::Race | Effect::Send | Effect::Sleep | Effect::Tick | Effect::Channe
             found.extend(step.guards().filter(is_variant).map(|(test, _)| test));
             !step.causes().any(|it| it.is_read())
         });
+        found
+    }
+
+    /// Where the variants are built that lead to this step, also through an arm that takes all the rest.
+    pub(super) fn messages(self) -> Vec<Point<'p>> {
+        let mut found: Vec<_> = self.variant_guards().into_iter().flat_map(Point::makers).collect();
+        let excluded = |step: Point<'p>| {
+            let tests = step.guards().filter_map(|(test, holds)| if let (Op::Is(Case::Variant(ty, index)), false) = (test.op(), holds) { Some((*ty, *index as usize)) } else { None });
+            Some(tests.collect::<Vec<_>>()).filter(|it| !it.is_empty())
+        };
+        if let Some(excluded) = found.is_empty().then(|| self.above(excluded)).flatten() {
+            let ty = self.analysis().program.type_def(excluded[0].0);
+            let rest = (0..ty.decl().variants.len()).filter(|it| !excluded.contains(&(ty.id, *it)));
+            found.extend(rest.flat_map(|it| self.analysis().uses_of_variant(ty, it).to_vec()).filter(|it| matches!(it.op(), Op::Make { .. })));
+        }
         found
     }
 

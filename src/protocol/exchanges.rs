@@ -3,11 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::Model;
+use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
 use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary, Walk};
 use crate::hir::FnId;
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, Family, Reading};
+use crate::knowledge::{Case, Effect, Family, Head, Reading};
 use crate::syntax::outline::Passing;
 
 #[derive(Clone, Copy)]
@@ -63,15 +64,17 @@ impl<'p> Model<'p> {
         let stream = read.operand(0);
         let source = *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
         let is_same_peer = |write: &Point<'p>| write.operand(0).places(Reach::Frames).iter().any(|it| are_partners(*it, source));
+        let may_lead_to_peer = |it: Point<'p>| it.ty().is_open() || it.ty().declared().is_some() || it.ty().is(Family::Connection) || it.ty().is(Family::Sender) || matches!(it.ty().head, Head::Foreign(_));
         let mut found = None;
         read.climb(|step| {
             let turn = step.loops().last();
             let earlier = step.steps().take_while(|it| it.id < step.id).filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step));
-            let write = self.writes.all(earlier).into_iter().rfind(is_same_peer);
+            let earlier: Vec<_> = earlier.filter(|it| it.is(Effect::Send) || it.operands().any(may_lead_to_peer) || matches!(it.op(), Op::Routine(_))).collect();
+            let write = earlier.into_iter().rev().find_map(|it| self.writes.all([it].into_iter()).into_iter().rfind(is_same_peer));
             // A server's loop reads first, and writes only what it has read about.
             let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().depends_on(read);
             found = found.or(write.filter(|it| !is_answer(it)).map(|write| Exchange { write, read, step, source }));
-            found.is_none() && (step.caller().is_some() || step.routine().is_some() || (step == read.anchor() && !stream.ty().is(Family::Receiver)))
+            found.is_none() && (step.caller().is_some() || step.routine().is_some() || (turn.is_none() && !stream.ty().is(Family::Receiver) && step.steps().all(|it| it.id >= step.id || !self.any_reads.holds(it))))
         });
         found
     }
@@ -111,7 +114,9 @@ impl<'p> Model<'p> {
 
     pub(super) fn exchange_in(&'p self, future: Point<'p>) -> Option<Exchange<'p>> {
         let reads = self.reads.all(future.work().into_iter());
-        reads.into_iter().filter(|it| !is_made_for_one_reply(it.operand(0))).find_map(|it| self.exchange_of(it))
+        let mut seen = FxHashSet::default();
+        let mut shared = reads.into_iter().filter(|it| seen.insert(it.site()) && !is_iteration(*it) && !is_own_work(*it) && !is_made_for_one_reply(it.operand(0)));
+        shared.find_map(|it| self.exchange_of(it))
     }
 
     /// The way from giving up to the next use of the source, if nothing on it or before the write sets things right.
@@ -122,7 +127,7 @@ impl<'p> Model<'p> {
         let owners = owners_of(exchange.read.operand(0));
         let writes = Summary::new(|it: Point| it.site() == exchange.write.anchor().site());
         // Asking the same question until one answer comes is harmless.
-        let is_retry = owners.contains(&start.function().id) && start.loops().next().is_some_and(|head| !start.repeats(&[Case::Ok], head));
+        let is_retry = owners.contains(&start.anchor().function().id) && start.anchor().loops().next().is_some_and(|head| !start.repeats(&[Case::Ok], head));
         let is_again = |step: Point<'p>| writes.holds(step);
         let is_own_read = |step: Point<'p>| exchange.read.stack().any(|it| it.site() == step.site());
         let way = walk(&mut |event| match event {

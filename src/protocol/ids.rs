@@ -1,9 +1,11 @@
 //! Request ids: whether they are fresh, and whether replies are matched by them.
 
+use rustc_hash::FxHashSet;
+
 use super::stores::{Pick, Put, Take};
 use super::{Exchange, Model, Shape, Store};
 use crate::analysis::{Following, Path, Point, Reach};
-use crate::hir::Field;
+use crate::hir::{Field, TypeDef};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family, names};
 use crate::syntax::outline::Passing;
@@ -20,13 +22,20 @@ impl<'p> Point<'p> {
         let counts = |it: Point| *it.op() == Op::Update(Operator::Add) || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)));
         let is_counter = |it: Point<'p>| it.field().is_some() && it.steps().any(|step| counts(step) && step.operand(0).core().field() == it.field());
         let is_fresh = |it: Point<'p>| counts(it) || it.is(Effect::Fresh) || is_counter(it);
-        self.made_from(Reach::Callers, is_fresh)
+        let mut found = None;
+        // An id is made by arithmetic and by small helpers, and not from what is read or from a whole message.
+        let enters = |call: Point<'p>| !call.ty().is(Family::Future) || matches!(call.ty().element().family(), Some(Family::Number(_)));
+        self.ingredients_through(Reach::Callers, &enters, &mut |it| {
+            found = found.or_else(|| is_fresh(it).then_some(it));
+            found.is_none() && !it.is_read() && !it.is_receiver() && !matches!(it.op(), Op::Make { .. } if it.operands().len() > 2)
+        });
+        found
     }
 }
 
 impl<'p> Model<'p> {
-    /// A field of one of the reply's types that brings back an id which these writes send, and that nothing uses.
-    fn ignored_id(&'p self, writes: &[Point<'p>], reply: &[Point<'p>]) -> Option<IgnoredId<'p>> {
+    /// A field of one of the reply's types that brings back an id which is sent, and that nothing uses.
+    fn ignored_id(&'p self, sent: &[Point<'p>], reply: &[Point<'p>]) -> Option<IgnoredId<'p>> {
         let (program, types) = (self.analysis.program, self.analysis.types());
         let is_used = |field: Field<'p>| {
             let decides = |it: Point| matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke) || it.effect().is_some_and(|it| it != Effect::Send);
@@ -34,46 +43,66 @@ impl<'p> Model<'p> {
             reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
         };
         let owners = reply.iter().filter_map(|it| it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared()));
-        let fields: Vec<_> = owners.flat_map(|it| program.type_def(it).fields()).filter(|it| self.resolver_in(types.field(*it)).is_none()).collect();
+        let mut owners: Vec<_> = owners.collect();
+        owners.sort_unstable();
+        owners.dedup();
+        // What holds a resolver is the entry, and no reply.
+        let is_reply = |it: &TypeDef<'p>| it.fields().all(|it| self.resolver_in(types.field(it)).is_none());
+        let fields: Vec<_> = owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect();
         let returned_by = |member: Point<'p>| {
             let is_its_twin = |it: &Field| it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()));
             let returned = fields.iter().copied().filter(is_its_twin).collect::<Vec<_>>();
-            let is_fresh = || member.operand(0).core().operands().len() <= 2 && member.fresh_source().is_some();
-            Some(IgnoredId { sent: member, returned: *returned.first()? }).filter(|_| is_fresh() && !returned.iter().any(|it| is_used(*it)))
+            Some(IgnoredId { sent: member, returned: *returned.first()? }).filter(|_| !returned.iter().any(|it| is_used(*it)))
         };
-        let mut members = Vec::new();
-        for write in writes.iter().filter(|_| !fields.is_empty()) {
-            write.last_operand().ingredients(Reach::Callers, |it| {
+        sent.iter().copied().find_map(returned_by)
+    }
+
+    /// The fields and locals of what these writes send that are fresh for each request.
+    fn ids_sent_by(&'p self, writes: &[Point<'p>]) -> Vec<Point<'p>> {
+        let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
+        for write in writes.iter().filter(|it| seen.insert(it.site())) {
+            write.last_operand().ingredients_through(Reach::Callers, &|call| call.ty().declared().is_some(), &mut |it| {
                 members.extend(Some(it).filter(|it| *it.op() == Op::Member || matches!(it.op(), Op::Local { .. }) && names::IDENTITY.ends(it.name())));
                 !it.is_receiver() && !it.is_read()
             });
         }
         members.sort_by_key(|it| *it.op() != Op::Member);
-        members.into_iter().find_map(returned_by)
+        let is_scalar = |it: &Point| it.ty().is_open() || it.ty().declared().is_some() || matches!(it.ty().family(), Some(Family::Number(_) | Family::Text) | None);
+        let mut seen = FxHashSet::default();
+        members.retain(|it| seen.insert(it.site()) && is_scalar(it) && it.fresh_source().is_some());
+        members
     }
 
-    pub fn id_ignored_by(&'p self, store: &'p Store<'p>, take: &'p Take<'p>) -> Option<IgnoredId<'p>> {
-        let is_blind = match take.pick {
+    /// The takes that pick a waiter without the id that its request was sent with.
+    pub fn ids_ignored_by(&'p self, store: &'p Store<'p>) -> Vec<(&'p Take<'p>, IgnoredId<'p>)> {
+        let is_blind = |take: &&'p Take<'p>| match take.pick {
             Pick::Key(key) => store.is_kind(key),
             Pick::Position(_) | Pick::Any => store.shape != Shape::Map && !store.checks_id(take),
         };
+        let takes: Vec<_> = store.replies().filter(|it| it.removes()).filter(is_blind).collect();
+        let requests = store.puts().iter().filter(|_| !takes.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
+        let sent = self.ids_sent_by(&self.writes.all(requests));
+        takes.into_iter().filter(|_| !sent.is_empty()).filter_map(|take| Some((take, self.ignored_id(&sent, &self.reply_of(take))?))).collect()
+    }
+
+    /// The values that the reply of a take is, or is a part of.
+    fn reply_of(&'p self, take: &'p Take<'p>) -> Vec<Point<'p>> {
         let mut reply = Vec::new();
         let values = take.completions.iter().map(|it| it.last_operand()).chain(take.at.causes());
-        for value in values.filter(|_| is_blind && take.removes()) {
-            value.ingredients(Reach::Callers, |it| {
-                let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
-                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await | Op::Field(_)) && !it.depends_on(take.at)));
+        for value in values {
+            value.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
+let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
+                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await | Op::Field(_)) ));
                 is_reply && !it.is_read()
             });
         }
-        let requests = store.puts().iter().filter(|_| !reply.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
-        self.ignored_id(&self.writes.all(requests), &reply)
+        reply
     }
 
     pub fn id_ignored_in(&'p self, exchange: &Exchange<'p>) -> Option<IgnoredId<'p>> {
         let flow = exchange.read.flow(Following::Parts);
         let reply: Vec<_> = flow.locals.into_iter().filter(|it| it.function() == exchange.read.anchor().function()).chain([exchange.read]).collect();
-        self.ignored_id(&[exchange.write], &reply).filter(|_| !exchange.compares_reply())
+        self.ignored_id(&self.ids_sent_by(&[exchange.write]), &reply).filter(|_| !exchange.compares_reply())
     }
 
     /// The exchanges of the functions that count requests.

@@ -17,6 +17,8 @@ mod timers;
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashSet;
+
 pub use self::assumptions::{Breach, Proof, Written};
 pub use self::budgets::{Overrun, Term};
 pub use self::exchanges::{Abandoned, Exchange};
@@ -28,7 +30,7 @@ use self::timers::Timer;
 use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
-use crate::hir::Program;
+use crate::hir::{Program, TypeId};
 use crate::knowledge::{Effect, Reading, Types, Vocabulary};
 use crate::syntax::outline::{Severity, Word};
 
@@ -45,7 +47,8 @@ any_reads: Summary<'p>,
     timing: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
-    from_peer: Memo<Point<'p>, bool>,
+    queued: OnceCell<FxHashSet<TypeId>>,
+from_peer: Memo<Point<'p>, bool>,
     stores: OnceCell<Vec<Store<'p>>>,
     timers: OnceCell<Vec<Timer<'p>>>,
     limiters: OnceCell<Vec<Point<'p>>>,
@@ -56,16 +59,15 @@ any_reads: Summary<'p>,
 impl Model<'_> {
     /// The model borrows itself, so it can only be lent.
     pub fn of<R>(program: &Program, vocabulary: &Vocabulary, work: impl for<'p> FnOnce(&'p Model<'p>) -> R) -> R {
-        let (resolvers, from_peer, stores, timers, limiters, limits, directives) = Default::default();
+        let (resolvers, queued, from_peer, stores, timers, limiters, limits, directives) = Default::default();
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
-            reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready))),
-            any_reads: Summary::new(|it| it.is_read() || it.is(Effect::Join)),
+            reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready)) && !events::is_iteration(it)),
+            any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
 writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
             resets: Summary::new(exchanges::is_reset),
-            resolvers, from_peer, stores, timers, limiters, limits, directives,
-        };
+            resolvers, queued, from_peer, stores, timers, limiters, limits, directives };
         work(&model)
     }
 }

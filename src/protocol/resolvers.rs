@@ -72,6 +72,14 @@ impl<'p> Model<'p> {
             || (has_parts && !ty.is_unit() && (ty.arguments().is_empty() || ty.arguments().iter().any(|it| self.may_hold_resolver(it))))
     }
 
+    /// Whether values of a type travel through a queue or a channel, and are taken out at the other end.
+    pub(super) fn is_queued(&self, ty: TypeDef<'p>) -> bool {
+        let types = self.analysis.types();
+        let carries = |it: &Ty| matches!(it.family(), Some(Family::Sender | Family::Receiver | Family::Queue));
+        let queued = self.queued.get_or_init(|| self.analysis.program.fields().map(|it| types.field(it)).filter(|it| carries(it)).filter_map(|it| it.element().declared()).collect());
+        queued.contains(&ty.id)
+    }
+
     /// Whether a value is, or has somewhere in it, one of these.
     pub(super) fn contains(&self, ty: &Ty, families: &[Family]) -> bool {
         let (mut pending, mut seen) = (vec![ty], Vec::new());

@@ -95,7 +95,7 @@ impl<'p> Model<'p> {
                 let inner = work.runs().into_iter().flat_map(Point::steps).filter(|it| *it.op() == Op::Await).map(|it| it.operand(0));
                 let captured = inner.filter(|it| it.core().id < work.id || work.callees().next().is_some()).flat_map(Point::work);
                 let own = self.timing.all([work].into_iter()).into_iter().chain(captured);
-                own.into_iter().find(|it| it.is(Effect::Sleep)).or((is_time(work.last_operand()) && !self.writes.holds(work)).then_some(work))
+                Some(own.collect::<Vec<_>>()).filter(|all| !all.iter().any(|it| it.is(Effect::Timeout)))?.into_iter().find(|it| it.is(Effect::Sleep)).or((is_time(work.last_operand()) && !self.writes.holds(work)).then_some(work))
             }
             _ => None,
         };

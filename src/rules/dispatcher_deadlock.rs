@@ -3,7 +3,7 @@ use super::{Draft, Verdict};
 use crate::protocol::{Model, Store};
 
 pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
-    store.require_pairing()?;
+    store.require_peer()?;
     let ways = some(store.waits_of_dispatcher(), "its dispatcher never waits on it")?;
     let takes = || store.replies().take(1).map(|take| take.at.label("only this could deliver the reply"));
     let wait = ways[0].last().map(|it| it.label("waits for a reply"));

@@ -4,8 +4,7 @@ use crate::protocol::{IgnoredId, Model, Store};
 
 pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_pairing()?;
-    let ignoring = store.replies().filter_map(|take| Some((take, model.id_ignored_by(store, take)?)));
-    let ignoring = some(ignoring, "no reply carries an id that goes unused")?;
+    let ignoring = some(model.ids_ignored_by(store), "no reply carries an id that goes unused")?;
     let sites = ignoring.iter().map(|(take, _)| take.at.label("picks a waiter without the id")).collect();
     let draft = describe(Draft { sites, ..Draft::about(store) }, &ignoring[0].1, "find the waiter by the reply's id");
     Ok(vec![draft.hidden_by_limit(model, store, "ignored-correlation-id")])

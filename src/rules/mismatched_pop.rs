@@ -6,7 +6,7 @@ use crate::protocol::{Model, Store};
 pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     require(store.is_queue(), "it is not a queue")?;
     let [successes, failures] = store.pops_by_outcome();
-    let (success, end) = some(successes, "no success path takes from it by position")?[0];
+    let (success, end) = some(successes, "no success path and error path take from its two ends")?[0];
     let failures = some(failures.into_iter().filter(|(_, other)| *other != end), "no error path takes from the other end")?;
     let (other, age) = (failures[0].1, |end| if store.is_oldest(end) { "oldest" } else { "newest" });
     let draft = Draft {

@@ -5,9 +5,9 @@ use fastrand::Rng;
 /// A name stays if one of its words starts with one of these. A stem that ends in `_` must be the whole word.
 const MEANINGFUL: [&str; 8] = [
     // `unexplained-serial-limit`: what a 1 limits, or that it is a floor or limits something else.
-    "limit concurren parallel flight inflight worker pool_ size_ min_ max_ default_ initial_ retr page depth",
+    "limit concurren parallel flight inflight worker pool_ size_ min_ max_ default_ initial_ retr page depth cost",
     // The rules on budgets and timers: that a number is a time limit, and what for.
-    "timeout deadline idle stall quiet attempt per_ connect poll_ interval backoff debounce heartbeat keepalive",
+    "timeout deadline idle stall quiet attempt per_ connect poll_ interval backoff debounce heartbeat keepalive secs_ ms_",
     // Signals, which are not replies, and exits on purpose.
     "shutdown stop cancel close quit abort",
     // A flag that takes a connection out of use.

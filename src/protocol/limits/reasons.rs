@@ -74,7 +74,7 @@ impl Limit<'_> {
         let Some(literal) = self.literal else { return on_receiver() };
         let function = literal.function();
         // serde names a field's default function in a string.
-        let defaulted = function.program.fields().filter(|it| it.scope() == function.scope() && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name())));
+        let defaulted = function.program.fields().filter(|it| it.package() == function.package() && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name())));
         let is_about_it = |text: &String| function.is_constant() || (SERIAL.is_in(text) && text.to_lowercase().contains(&self.name().to_lowercase()));
         (reason_near(literal, &names).or_else(on_receiver))
             .or_else(|| reason_in(function.comments(), &names).filter(is_about_it))

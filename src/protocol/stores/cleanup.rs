@@ -35,7 +35,7 @@ impl<'p> Store<'p> {
             let triggers = if replies.contains(&step) { Vec::new() } else { step.triggers(self.model, |_| false) };
             let reads = triggers.into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
             let sends = reads.filter(|it| it.operand(0).ty().is(Family::Receiver)).flat_map(|read| self.model.senders(read, step));
-            found.extend(sends.chain(step.variant_guards().into_iter().flat_map(Point::makers)));
+            found.extend(sends.chain(step.messages()));
         }
         found
     }

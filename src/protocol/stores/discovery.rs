@@ -3,14 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, Store};
-use crate::analysis::{Flow, Following, Path, Place, Point, Reach, TOO_LARGE};
+use crate::analysis::{Flow, Following, Path, Place, Point, Reach, TOO_LARGE, Use};
 use crate::base::Reason;
 use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
 use crate::knowledge::{self, Effect, Family, Head, Meaning, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
-use crate::syntax::outline::{Passing, TypeKind, Word};
+use crate::syntax::outline::{Passing, TypeExpr, TypeKind, Word};
 
 /// A container of resolvers in a type.
 #[derive(Clone)]
@@ -110,7 +110,7 @@ impl<'p> Discovery<'p> {
     fn add(&mut self, holder: Place<'p>, Found { path, shape, element }: Found) {
         let (model, analysis) = (self.model, &self.model.analysis);
         let (seeds, aliases) = self.names_for(holder, shape, &path);
-        let flow = Flow::of(seeds.into_iter().map(|it| (it, path.clone())), Following::Place);
+        let flow = Flow::of(seeds, Following::Place);
         let is_access = |it: &Point| match it.effect() {
             Some(Effect::Read(_)) => shape == Shape::Channel,
             Some(Effect::Send | Effect::IsGone) => false,
@@ -125,14 +125,16 @@ impl<'p> Discovery<'p> {
         let outer = flow.uses.iter().filter(|it| it.position == 0 && it.path.last() == Some(&Key::Element) && it.user.effect().is_some());
         let inner_fields = path.iter().enumerate().filter_map(|(at, key)| if let Key::Field(id) = key { Some((*id, Path::from(&path[..at]))) } else { None });
         let innermost = inner_fields.clone().next().map(|(id, _)| analysis.program.field(id));
-        let mut types = aliases.iter().map(|it| analysis.types().field(*it)).chain([analysis.type_of(holder)]).chain(innermost.map(|it| analysis.types().field(it)));
+        let mut types = aliases.iter().map(|it| analysis.types().field(it.0)).chain([analysis.type_of(holder)]).chain(innermost.map(|it| analysis.types().field(it)));
         let is_shared = types.any(|it| it.is_locked || it.is_shared) || accesses.iter().any(|it| is_reached_in_common(*it));
-        self.fields.extend(aliases.iter().map(|it| (it.id, path.clone())).chain(flow.fields.iter().cloned()).chain(inner_fields));
+        self.fields.extend(aliases.iter().map(|(it, own)| (it.id, own.clone())).chain(flow.fields.iter().cloned()).chain(inner_fields));
         self.locals.extend(flow.locals.iter().map(|it| it.site()));
         // A wrapper that holds only this store is named for what is in it, as it would be without the wrapper's generics.
         let is_sole = |it: &Field| self.holders.get(&it.owner().id) <= Some(&1) && !it.owner().implements("Deref") && !analysis.types().field(*it).is_generic();
         let place = innermost.filter(is_sole).map_or(holder, Place::Field);
         let unseen = flow.is_cut_short.then_some(TOO_LARGE).or_else(|| self.unreadable_use(place));
+        let is_given_away = |it: &Use| matches!(it.user.op(), Op::Foreign { is_method } if !is_method || it.position > 0) && it.path.is_empty() && *it.user.operand(it.position).op() == Op::Lend;
+        let unseen = unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
         let (puts, takes, role, waits, dispatchers) = Default::default();
         let (resolver, outer_accesses) = (model.resolver_in(&element), outer.map(|it| it.user).collect());
         if !accesses.is_empty() || matches!(place, Place::Field(_)) {
@@ -141,25 +143,25 @@ impl<'p> Discovery<'p> {
     }
 
     /// The values that are the same container as a place, and the fields among them.
-    fn names_for(&self, place: Place<'p>, shape: Shape, path: &Path) -> (Vec<Point<'p>>, Vec<Field<'p>>) {
+    fn names_for(&self, place: Place<'p>, shape: Shape, path: &Path) -> (Vec<(Point<'p>, Path)>, Vec<(Field<'p>, Path)>) {
         let analysis = &self.model.analysis;
-        let (mut seeds, mut fields, mut next) = (analysis.values_of(place), Vec::from_iter(place.field()), 0);
-        let ty = analysis.type_of(place);
+        let mut seeds: Vec<_> = analysis.values_of(place).into_iter().map(|it| (it, path.clone())).collect();
+        let (mut fields, mut next, ty) = (Vec::from_iter(place.field().map(|it| (it, path.clone()))), 0, analysis.type_of(place));
         let is_handle = ty.is_shared || !path.is_empty() || place.field().is_some_and(|it| it.decl().ty.passing() != Passing::Value);
-        while let Some(&field) = fields.get(next).filter(|_| is_handle || shape == Shape::Channel) {
+        while let Some((field, own)) = fields.get(next).cloned().filter(|_| is_handle || shape == Shape::Channel) {
             next += 1;
             // What is moved in from elsewhere, or wrapped, is not that other place.
             let mut is_same = |it: Point<'p>, inner: &Path| {
-                if inner.is_empty() && matches!(it.op(), Op::Local { .. }) && it.ty().is_shared {
-                    seeds.push(it);
+                if path.starts_with(inner) && matches!(it.op(), Op::Local { .. }) && (it.ty().is_shared || !inner.is_empty()) {
+                    seeds.push((it, inner.clone()));
                 }
-                it.field().is_none() && !it.is(Effect::Take) && !matches!(it.op(), Op::Wrap(_))
+                path.starts_with(inner) && it.field().is_none() && !it.is(Effect::Take) && !matches!(it.op(), Op::Wrap(_))
             };
-            let ends: Vec<_> = analysis.writes(field).into_iter().flat_map(|it| it.trace(Path::new(), Reach::Callers, &mut is_same)).collect();
-            for other in ends.into_iter().filter(|(_, inner)| inner.is_empty()).filter_map(|(end, _)| end.field()) {
-                if !fields.contains(&other) {
+            let ends: Vec<_> = analysis.writes(field).into_iter().flat_map(|it| it.trace(own.clone(), Reach::Callers, &mut is_same)).collect();
+            for other in ends.into_iter().filter(|(_, inner)| path.starts_with(inner)).filter_map(|(end, inner)| Some((end.field()?, inner))) {
+                if !fields.contains(&other) && (other.0.owner() != field.owner() || !self.is_wrapper(field.owner())) {
+                    seeds.extend(analysis.reads(other.0).into_iter().map(|it| (it, other.1.clone())));
                     fields.push(other);
-                    seeds.extend(analysis.reads(other));
                 }
             }
         }
@@ -215,13 +217,25 @@ impl<'p> Discovery<'p> {
     /// Queues that hold no resolver, and are taken from at the back.
     fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let analysis = &self.model.analysis;
-        let popping = analysis.holding([Word::method("pop_back")], None);
-        for &field in fields.iter().filter(|it| !popping.is_empty() && analysis.types().field(**it).is(Family::Queue)) {
-            let is_popped = || analysis.holding([Word::field(field.name())], Some(field.package())).iter().any(|it| popping.binary_search(it).is_ok());
-            if field.decl().ty.name() != "Vec" && !self.fields.contains(&(field.id, Path::new())) && is_popped() {
-                self.add(Place::Field(field), Found { path: Path::new(), shape: Shape::Queue, element: analysis.types().field(field).element() });
+        let packages: FxHashSet<_> = analysis.holding([Word::method("pop_back")], None).into_iter().map(|it| analysis.program.function(it).package()).collect();
+        let is_popped = |it: &Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
+        for &field in fields.iter().filter(|it| !packages.is_empty() && !self.is_wrapper(it.owner()) && is_popped(it)).collect::<Vec<_>>() {
+            let inner = analysis.types().field(field).declared().map(|it| analysis.program.type_def(it)).filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
+            let (queue, path): (_, Path) = (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
+            let ty = analysis.types().field(queue);
+            if ty.is(Family::Queue) && !is_vector(&queue.decl().ty) && !self.fields.contains(&(field.id, path.clone())) {
+                self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
         }
+    }
+}
+
+/// A `Vec` or a slice has only one end to take from.
+fn is_vector(ty: &TypeExpr) -> bool {
+    match ty {
+        TypeExpr::Named(_, arguments) => ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector)),
+        TypeExpr::Borrowed(_, inner) => is_vector(inner),
+        _ => true,
     }
 }
 

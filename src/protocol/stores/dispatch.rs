@@ -23,12 +23,16 @@ impl<'p> Store<'p> {
         self.dispatchers.get_or_init(|| {
             let mut found: Vec<Dispatcher> = Vec::new();
             for take in self.replies() {
-                let reads: Vec<_> = take.inputs.iter().filter_map(|it| if let Input::Read(read) = it { Some(*read) } else { None }).collect();
                 take.at.climb(|step| {
-                    let in_loop = |head: Point<'p>| reads.iter().flat_map(|it| it.stack()).find(|it| head.encloses(*it)).map(|it| (head, head.to(it.id)));
-                    let own = step.loops().find_map(in_loop).map(|(head, read)| Dispatcher { head, read, take: take.at });
+                    let in_loop = |head: Point<'p>| {
+                        let feeds = |read: &Point<'p>| self.model.reads.holds(*read) && step.causes().chain(step.operands()).any(|it| it.depends_on(*read));
+                        let mut reads: Vec<_> = head.steps_until(step.id).filter(|it| *it != step && !matches!(it.op(), Op::Routine(_))).collect();
+                        reads.retain(feeds);
+                        Some(Dispatcher { head, read: *reads.first()?, take: take.at })
+                    };
+                    let own = step.loops().find_map(in_loop);
                     found.extend(own.filter(|it| found.iter().all(|known| known.head.site() != it.head.site())));
-                    own.is_none() && !reads.is_empty()
+                    own.is_none() && take.inputs.iter().any(|it| matches!(it, Input::Read(_)))
                 });
             }
             found
@@ -76,8 +80,8 @@ impl<'p> Store<'p> {
                 if let Walk::Found(steps) = way {
                     let is_jump = |it: &&Point<'p>| matches!(it.op(), Op::Break | Op::Return) && head.encloses(**it);
                     let exit = steps.iter().find(is_jump).copied().unwrap_or(head);
-                    let is_caused = exit == head || exit.causes().any(|it| it.site() == read.site() || it.depends_on(read));
-                    exits.extend(is_caused.then(|| [read, exit, steps.last().copied().unwrap_or(exit)]));
+                    let is_on_purpose = exit.causes().take(1).any(|it| !it.depends_on(read) && crate::protocol::exchanges::is_shutdown(it));
+                    exits.extend((!is_on_purpose).then(|| [read, exit, steps.last().copied().unwrap_or(exit)]));
                 }
             }
         }
@@ -96,7 +100,7 @@ impl<'p> Store<'p> {
                 continue;
             }
             if self.dispatchers().iter().any(|it| it.head.encloses(step) && it.head.entry().site() == step.entry().site()) {
-                found.extend((!step.is(Effect::Race)).then_some(way));
+                found.extend((!step.is(Effect::Race) && self.dispatchers().iter().all(|it| !step.depends_on(it.read) || *step.op() != Op::Await)).then_some(way));
             } else if !also_dispatches() {
                 // A call that could go to several impls may never go to this one.
                 let is_certain = |it: &Point| !matches!(it.op(), Op::Call(targets) if targets.len() > 1);

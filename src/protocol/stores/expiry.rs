@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::waits::Hop;
 use super::{Purpose, Put, Shape, Store, Take};
-use crate::analysis::{Following, Point, Reach, Use};
+use crate::analysis::{Following, Point, Reach, Summary, Use};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
@@ -79,12 +79,19 @@ impl<'p> Store<'p> {
         let has_time = self.model.contains(&self.element, &[Family::Instant, Family::Timer]);
         let is_keyed_by_timed_request = self.model.analysis.type_of(self.place).argument(0).is(Family::TimedRequest);
         let of_put = |put: &Put<'p>| {
+            let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
+            let has_key = |step: Point<'p>| step.operands().skip(1).any(|it| it.made_from(Reach::Callers, |it| keys.contains(&it)).is_some());
             let is_beside = |step: &Point<'p>| match step.op() {
-                Op::Effect(Effect::Insert | Effect::Push(_)) => put.key().is_some_and(|key| step.operands().skip(1).any(|it| it.made_from(Reach::Frames, |it| it.core() == key.core()).is_some())),
-                op => *op == Op::Assign && step.operand(0).field().is_some() && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot),
+                Op::Effect(Effect::Insert | Effect::Push(_)) => !self.is_access(*step),
+                op => *op == Op::Assign && step.operand(0).core().field().is_some() && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot),
             };
-            let is_timed = |step: &Point<'p>| step.operand(0).ty().is(Family::Timer) || step.operands().skip(1).any(|it| it.made_from(Reach::Frames, is_deadline).is_some());
-            let beside = put.at.steps().filter(|it| *it != put.at).filter(is_beside).filter(is_timed).find(|it| it.shares_way_with(put.at));
+            let is_timed = |step: &Point<'p>| step.operand(0).ty().is(Family::Timer) || step.operands().skip(1).any(|it| self.model.contains(it.ty(), &[Family::Instant, Family::Timer]) && it.made_from(Reach::Frames, is_deadline).is_some());
+            let mut beside = None;
+            put.at.climb(|own| {
+                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(own.steps().filter(|it| *it != own && (is_beside(it) || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant))))));
+                beside = beside.or(near.into_iter().filter(is_timed).find(|it| it.anchor().shares_way_with(own) && (*it.op() == Op::Assign || has_key(*it))));
+                beside.is_none() && !self.waits().is_requester(own) && own.loops().next().is_none()
+            });
             let in_entry = || put.value.made_from(Reach::Frames, is_deadline).filter(|_| has_time);
             beside.or_else(in_entry).or(is_keyed_by_timed_request.then_some(put.at))
         };
@@ -111,7 +118,8 @@ impl<'p> Store<'p> {
         let fits = |payload: Ty| payload.is_open() || payloads.iter().any(|it| it.is_open() || it.is_like(&payload));
         let is_promise = |ty: &Ty| ty.declared().is_some_and(|it| model.analysis.program.type_def(it).fields().any(|it| model.resolver_in(model.analysis.types().field(it)) == Some(Resolver::Promise)));
         let may_be_ours = |timer: &Timer<'p>| {
-            let receiver = if timer.subject.core().is_read() { timer.subject.core().operand(0) } else { timer.subject };
+            let subject = timer.subject.trace(Default::default(), Reach::Frames, |it, _| it.ty().is_open() || it.ty().is(Family::Future)).first().map_or(timer.subject, |it| it.0);
+            let receiver = if subject.core().is_read() { subject.core().operand(0) } else { subject };
             match (self.resolver, receiver.ty().family()) {
                 (Some(Resolver::Oneshot), Some(Family::OneshotReceiver)) | (Some(Resolver::Sender), Some(Family::Receiver)) => fits(receiver.ty().element()) && receiver.channels().is_empty(),
                 (Some(Resolver::Promise), _) => receiver.is(Effect::Park) || is_promise(receiver.ty()),

@@ -47,7 +47,7 @@ impl<'p> Store<'p> {
 fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) -> bool) -> Vec<Point<'p>> {
 let mut found = Vec::new();
 let is_it = |operand: Point<'p>| {
-        let goes_on = |it: Point<'p>, path: &Path| it.site() != value.site() && !path.contains(&Key::Error) && !it.is_read();
+        let goes_on = |it: Point<'p>, path: &Path| it.site() != value.site() && !path.contains(&Key::Error) && !it.is_read() && (!matches!(it.op(), Op::Call(_)) || it.may_give(value) || it.operands().len() == 1);
         operand.trace(Path::new(), Reach::Frames, goes_on).iter().any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
     let is_about = |test: Point<'p>| match test.core().op() {

@@ -56,6 +56,9 @@ let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_ope
     /// The pops of the success path, and those of error paths that nothing protects.
     pub fn pops_by_outcome(&'p self) -> [Vec<(Point<'p>, End)>; 2] {
         let mut pops = [Vec::new(), Vec::new()];
+if ![End::Front, End::Back].into_iter().all(|end| self.accesses.iter().any(|it| it.is(Effect::Pop(end)))) {
+return pops;
+}
         for take in self.takes().iter().filter(|it| it.removes() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)) {
             let Pick::Position(end) = take.pick else { continue };
             let fails = !take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand()));
@@ -102,7 +105,7 @@ let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_ope
     pub fn may_overwrite(&'p self, put: &'p Put<'p>) -> bool {
         let is_one_place = self.shape == Shape::Slot || (self.shape == Shape::Map && put.key().is_some_and(|it| self.is_kind(it)));
         let old = if *put.at.op() == Op::Assign { (1..=2).map(|back| put.at.to(put.at.id.saturating_sub(back))).find(|it| it.is(Effect::Take)) } else { Some(put.at) };
-        let is_examined = || old.is_some_and(|it| it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop)));
+        let is_examined = || old.is_some_and(|it| it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop) && it.path.is_empty()));
         is_one_place && !is_examined() && self.is_awaited(put) && !self.is_checked_free(put) && !self.is_serialised(put) && !self.replies().any(|it| self.checks_id(it))
     }
 

@@ -44,7 +44,7 @@ impl<'p> Store<'p> {
         let is_data = |it: Point<'p>| !it.core().is_receiver() && !matches!(it.core().op(), Op::Literal(_)) && self.model.resolver_in(it.ty()).is_none();
         let hands_on = |it: Point<'p>| {
             let is_own = matches!(it.op(), Op::Call(_)) && it.runs().is_empty();
-            let is_step = matches!(it.op(), Op::Foreign { is_method: true } | Op::Effect(Effect::Push(_) | Effect::Insert) | Op::Invoke) || is_own;
+            let is_step = matches!(it.op(), Op::Foreign { is_method: true } | Op::Effect(Effect::Push(_) | Effect::Insert)) || is_own || (*it.op() == Op::Invoke && it.operand(0).core().field().is_some());
             is_step && !self.is_access(it) && it.operands().skip(1).any(is_data) && it.operand(0).made_from(Reach::Frames, |it| matches!(it.op(), Op::Parameter(_))).is_some()
         };
         let (others, mut is_found) = (Summary::new(hands_on), false);
@@ -95,7 +95,9 @@ impl<'p> Store<'p> {
         let done = |write: Point<'p>| write.flow(Following::Downward).acting().find(|it| *it.op() == Op::Await && it.function() == write.function()).unwrap_or(write);
         let is_locked_across = |it: &Request<'p>| it.write.above(|step| step.holds().into_iter().find(|hold| self.is_locked_by(hold.taken) && (step != it.write || hold.lasts_until(it.put)))).is_some();
         let requests = self.requests(put);
-        let is_open = self.is_shared && !self.is_on_dispatcher(put.at) && !self.keeps_early_replies() && !self.reads_its_own_reply();
+        // Nothing else runs on its thread between two steps that do not wait.
+        let is_one_thread = put.at.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Lock) && it.name().contains("borrow")).is_some() && !put.at.anchor().is_async();
+        let is_open = self.is_shared && !is_one_thread && !self.is_on_dispatcher(put.at) && !self.keeps_early_replies() && !self.reads_its_own_reply();
         let is_sent_later = requests.iter().any(|it| done(it.write).id > it.put.id);
         requests.into_iter().filter(|_| is_open && !is_sent_later).find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it))
     }
@@ -138,7 +140,7 @@ impl<'p> Store<'p> {
         let Some(request) = requests.into_iter().next().filter(is_on_wire) else { return Answer::No };
         let (cleanup, mut has_left) = (self.cleanup(), false);
         let way = request.write.walk(&[Case::Err], |event| match event {
-            Event::Step(step) if cleanup.holds(step) || self.waits().is_wait(step) || *step.op() == Op::Panic => Next::Stop,
+            Event::Step(step) if cleanup.holds(step) || (!has_left && self.waits().is_wait(step)) || *step.op() == Op::Panic => Next::Stop,
             Event::Step(step) if step.is(Effect::Close) => Next::Stop,
             Event::Step(step) => {
                 has_left |= *step.op() == Op::Return && step.guards().next().is_some_and(|(test, _)| test.depends_on(request.write));

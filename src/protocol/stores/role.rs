@@ -62,6 +62,12 @@ impl<'p> Store<'p> {
         if self.place.field().is_some_and(|it| names::TEST_SUPPORT.is_in(it.owner().name())) {
             return (Jobs, "it is named as support for tests");
         }
+        if self.shape == Shape::Channel && !self.element.is(Family::Oneshot) && !self.accesses.iter().any(|it| self.follows_other_read(*it)) {
+            return (Jobs, "it is an inbox, which is read before anything that could be a reply");
+        }
+        if self.shape == Shape::Slot && self.place.field().is_some_and(|it| self.model.is_queued(it.owner())) {
+            return (Jobs, "each message has one of its own");
+        }
         if self.is_for_streams() {
             return (Subscriptions, "its senders are kept for many messages");
         }
@@ -113,7 +119,13 @@ _ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goe
 
     fn is_keyed_by_task(&'p self) -> bool {
         let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
-        self.puts().iter().filter_map(Put::key).any(|it| it.made_from(Reach::Frames, is_spawn).is_some())
+        self.puts().iter().filter_map(Put::key).any(|it| it.ingredients_through(Reach::Callers, &|_| false, &mut |it| !is_spawn(it) && !it.is_read() && !it.is_receiver()).into_iter().any(is_spawn))
+    }
+
+    fn follows_other_read(&'p self, read: Point<'p>) -> bool {
+        let follows = |step: Point<'p>| step.steps().take_while(|it| it.id < step.id).any(|it| it.dominates(step) && self.model.any_reads.holds(it));
+        let is_handed_reply = || read.starters().is_empty() && read.loops().next().is_none() && read.function().decl().parameters.len() > 1;
+        read.is_read() && (read.stack().chain(read.anchor().parents()).any(follows) || is_handed_reply())
     }
 
     fn is_told_by_handler(&'p self) -> bool {
@@ -124,13 +136,13 @@ _ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goe
         match self.resolver {
             Some(Resolver::Sender) => {
                 // A sender that is only ever borrowed must be for one reply by how it is waited on.
-                let is_removed = |take: &Take<'p>| take.removes() || self.removals().any(|it| take.completions.iter().any(|completion| completion.dominates(it)));
-                let is_put_back = |take: &'p Take<'p>| self.puts_back(take).any(|put| take.completions.iter().any(|it| it.dominates(put)));
+                let is_removed = |take: &Take<'p>| take.removes() || self.removals().any(|it| take.completions.iter().any(|completion| completion.precedes(it)));
+                let is_put_back = |take: &'p Take<'p>| self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)));
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
                 self.removals().next().is_none()
                     || self.replies().any(is_put_back)
                     || match self.replies().any(is_removed) {
-                        true => self.waits().is_streamed && !self.waits().is_read_once,
+                        true => self.waits().is_streamed && (!self.waits().is_read_once || !self.replies().all(is_removed)),
                         false => !(is_single() && self.removals().any(|it| self.waits().is_requester(it.anchor()) || it.anchor().parents().into_iter().any(|it| self.waits().is_requester(it)))),
                     }
             }

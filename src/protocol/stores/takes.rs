@@ -67,7 +67,7 @@ impl<'p> Store<'p> {
             let mut takes: Vec<_> = self.accesses.iter().filter_map(|it| self.take(*it)).collect();
             for index in 0..takes.len() {
                 // An entry that is completed where it lies, and then dropped, is taken for that reply.
-                let is_its_look = |it: &&Take<'p>| it.at.is(Effect::Peek) && it.answers() && it.pick == takes[index].pick && it.at.dominates(takes[index].at);
+                let is_its_look = |it: &&Take<'p>| it.at.is(Effect::Peek) && it.answers() && it.pick == takes[index].pick && it.at.precedes(takes[index].at);
                 if let Some(look) = takes.iter().find(is_its_look).filter(|_| takes[index].purpose == Purpose::Discard && takes[index].removes()) {
                     let (purpose, inputs, is_from_peer) = (look.purpose, look.inputs.clone(), look.is_from_peer);
                     (takes[index].purpose, takes[index].inputs, takes[index].is_from_peer) = (purpose, inputs, is_from_peer);
@@ -88,7 +88,8 @@ impl<'p> Store<'p> {
         let pick = match (at.op(), at.effect()) {
             (_, Some(Effect::Pop(end))) => Pick::Position(end),
             (_, Some(Effect::Read(_) | Effect::Peek)) => Pick::Position(if at.name().contains("back") || at.name().contains("last") { End::Back } else { End::Front }),
-            (_, Some(Effect::Remove | Effect::Get | Effect::Entry)) => Pick::Key(at.last_operand()),
+            (_, Some(Effect::Remove)) if self.shape == Shape::Queue && at.last_operand().constant() == Some(0.0) => Pick::Position(End::Front),
+(_, Some(Effect::Remove | Effect::Get | Effect::Entry)) => Pick::Key(at.last_operand()),
             (_, Some(Effect::Take | Effect::Clear | Effect::Scan | Effect::Advance)) | (Op::Unwrap(Case::Ok) | Op::Field(_), _) => Pick::Any,
             _ => return None,
         };
@@ -185,7 +186,7 @@ return Purpose::Drain;
     fn runs_as_job(&'p self, take: &Take<'p>, completion: Point<'p>) -> bool {
         let is_data = |it: &&Use<'p>| !take.completions.contains(&it.user) && it.path.is_empty() && self.model.resolver_in(it.user.operand(it.position).ty()).is_none();
         let sends = take.flow.uses.iter().filter(is_data).filter(|it| it.position > 0 && self.model.writes.holds(it.user));
-        let is_before = |send: Point<'p>| send.stack().any(|a| completion.stack().any(|b| a.dominates(b)));
+        let is_before = |send: Point<'p>| send.precedes(completion);
         let is_worked_on = || {
             let is_work = |it: Point<'p>| *it.op() == Op::Await && take.at.stack().chain(take.at.anchor().parents()).any(|own| it.stack().any(|it| own.dominates(it))) && it.operand(0).depends_on(take.at) && !it.operand(0).core().is_read();
             completion.last_operand().made_from(Reach::Frames, is_work).is_some() && !matches!(take.pick, Pick::Key(_))
@@ -204,9 +205,9 @@ Pick::Any if take.removes() || is_failure(completion.payload()) => true,
                 !completion.stack().any(is_chosen)
             }
             Pick::Key(key) => key.made_from(Reach::Frames, |it| it.is(Effect::Scan) && self.is_access(it)).is_some() && key.made_from(Reach::Frames, |it| it.is(Effect::Search)).is_none(),
-            Pick::Position(_) => take.at.stack().chain(completion.stack()).filter_map(|it| it.loops().next()).next().is_some_and(|head| {
+            Pick::Position(_) => take.at.stack().chain([take.at.anchor()]).chain(completion.stack()).filter_map(|it| it.loops().next()).next().is_some_and(|head| {
                 let is_news = |it: Point<'p>| (it.is_read() || it.is(Effect::Advance) || matches!(it.effect(), Some(Effect::Pop(_)))) && !is_entry(it);
-                let takes_each = head.turn().any(|it| is_entry(it) || take.at.stack().any(|call| call == it));
+                let takes_each = head.turn().any(|it| is_entry(it) || take.at.stack().any(|call| call == it) || it == at.anchor());
                 let is_fed = || head.turn().any(|it| is_news(it) || (!is_entry(it) && self.model.reads.holds(it)));
                 let varies = || completion.last_operand().made_from(Reach::Frames, |it| head.encloses(it) && it.operands().any(|it| *it.op() == Op::Lend)).is_some();
                 takes_each && !is_fed() && !varies()

@@ -49,7 +49,7 @@ impl<'p> Store<'p> {
             let mut search = Search { model: self.model, waits: Waits::default(), is_polled: false };
             for &channel in self.puts().iter().flat_map(|it| &it.channels) {
                 if !search.waits.of_channel.contains_key(&channel) {
-                    let hops = search.run((channel, [Key::Nth(1)].into_iter().collect()), true);
+                    let hops = search.run((channel, [Key::Nth(1)].into_iter().collect()), self.resolver == Some(super::Resolver::Sender) || !channel.is(Effect::Channel(Family::Sender)));
                     search.note_first(channel, &hops);
                     search.waits.of_channel.insert(channel, hops);
                 }

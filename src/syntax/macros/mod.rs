@@ -223,8 +223,8 @@ fn brackets(starts_statement: bool, open: &Piece, after: Option<&Piece>) -> &'st
     match after.map(|it| (it.kind, it.text)) {
         // What it binds is there for the statements after it.
         Some((_, ";")) if starts_statement => &[],
-        // A block at the start of a statement or an arm would end it.
-        Some((_, "." | "?")) => &["()", "{}"],
+        // A block would end a statement or an arm that it starts, and may not stand before the `else` of a `let`.
+        Some((_, "." | "?" | "else")) => &["()", "{}"],
         Some((Punct(_), _) | (_, "as")) if open.text != "{" => &["()", "{}"],
         _ => &["{}"],
     }
