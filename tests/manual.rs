@@ -96,6 +96,6 @@ fn the_rules_page_is_what_explain_prints() {
 fn the_readme_shows_a_real_finding() {
     let readme = std::fs::read_to_string(in_repository("README.md")).unwrap();
     let fixture = in_repository("").to_string_lossy().into_owned();
-    let printed = Project::with(&[]).run_in(&fixture, &["fixtures/downloads/faulty.rs"]).stdout;
+    let printed = Project::with(&[]).run_in(&fixture, &["--select", "recommended", "docs/example.rs"]).stdout;
     assert_contains!(printed, blocks(&readme, "text").next().unwrap());
 }
