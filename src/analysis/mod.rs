@@ -1,7 +1,8 @@
 //! Questions that cross functions: where a value goes and comes from, what a call may do, which paths are open.
 //!
 //! Nothing here knows what a store or a reply is. No answer depends on a depth: each search ends when it has seen
-//! everything, or when its [`Fuel`] runs out, and then it says so.
+//! everything, or when its [`Fuel`] runs out. A flow or a walk then says so, and a search for origins gives the
+//! points that it got to, which are of no known sort.
 
 mod constants;
 mod flow;

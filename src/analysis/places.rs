@@ -4,7 +4,7 @@ use super::{Path, Point, Reach};
 use crate::base::Location;
 use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
-use crate::knowledge::Ty;
+use crate::knowledge::{Effect, Ty};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place<'p> {
@@ -77,7 +77,7 @@ impl<'p> Point<'p> {
     /// A value in a container counts as the container.
     pub fn places(self, reach: Reach) -> Vec<Place<'p>> {
         let is_named = |it: Point| matches!(it.op(), Op::Item(_)) || it.field().is_some();
-        let ends = self.trace(Path::new(), reach, |it, _| !is_named(it));
+        let ends = self.trace(Path::new(), reach, |it, _| !is_named(it) && !matches!(it.effect(), Some(Effect::New(_))));
         let mut places = Vec::new();
         for (end, path) in ends {
             let place = match (end.field(), end.op()) {

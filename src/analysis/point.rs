@@ -180,7 +180,11 @@ impl<'p> Point<'p> {
 
     /// For the head of a loop, the steps in it.
     pub fn turn(self) -> impl Iterator<Item = Point<'p>> {
-        self.steps_until(if let Op::Loop { end } = self.op() { *end } else { self.id })
+        self.steps_until(self.turn_end().unwrap_or(self.id))
+    }
+
+    pub fn turn_end(self) -> Option<Id> {
+        if let Op::Loop { end } = self.op() { Some(*end) } else { None }
     }
 
     /// The heads of the loops around it in its routine, innermost first.
@@ -233,8 +237,7 @@ impl<'p> Point<'p> {
 
     /// For a local, the steps that change it.
     pub fn assignments(self) -> impl Iterator<Item = Point<'p>> {
-        let users = self.users().take_while(move |_| matches!(self.op(), Op::Local { .. }));
-        users.filter(move |it| matches!(it.op(), Op::Assign | Op::Update(_)) && it.operand(0) == self)
+        self.graph().assignments(self.id).iter().map(move |&id| self.to(id))
     }
 
     /// The call that this activation was followed from.

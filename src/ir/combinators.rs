@@ -156,7 +156,8 @@ impl Builder<'_, '_> {
     fn serve(&mut self, builder: Argument, service: Argument) -> Id {
         let builder = self.lower(builder);
         let call = self.apply(service, &[]);
-        let mut links = std::iter::successors(Some(builder), |it| self.node(*it).operands.first().copied());
+        let chain = std::iter::successors(Some(builder), |it| self.node(*it).operands.first().copied());
+let mut links = chain.flat_map(|it| self.node(it).operands.get(1).copied().into_iter().chain([it]));
         let Some(layer) = links.find(|it| self.node(*it).op == Op::Effect(Effect::Timeout)) else { return call };
         self.range = self.node(layer).range;
         self.timeout("timeout", call, self.node(layer).operands[1])

@@ -169,6 +169,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     after: Lists,
     users: Lists,
+assignments: Lists,
     /// Each node's interval in a walk of the dominator tree.
     dominated: Vec<(u32, u32)>,
     last_uses: Vec<Id>,
@@ -183,10 +184,12 @@ impl Graph {
         let edges = all.clone().flat_map(|(id, node)| node.before.iter().map(move |&before| (before, id))).chain(back);
         let uses = all.clone().flat_map(|(id, node)| node.operands.iter().map(move |&operand| (operand, id)));
         let (after, users) = (Lists::new(nodes.len(), edges), Lists::new(nodes.len(), uses.filter(|it| it.0 != NOTHING)));
+        let changes = all.clone().filter(|(_, node)| matches!(node.op, Op::Assign | Op::Update(_))).map(|(id, node)| (node.operands[0], id));
+        let assignments = Lists::new(nodes.len(), changes.filter(|(target, _)| matches!(nodes[*target as usize].op, Op::Local { .. })));
         let mut mentions = Vec::new();
         all.for_each(|(id, node)| node.op.mentions(|mention| mentions.push((mention, id))));
         mentions.sort_unstable();
-        Graph { after, users, dominated: dominated(&nodes), last_uses: last_uses(&nodes), mentions, nodes }
+        Graph { after, users, assignments, dominated: dominated(&nodes), last_uses: last_uses(&nodes), mentions, nodes }
     }
 
     pub fn after(&self, id: Id) -> &[Id] {
@@ -195,6 +198,11 @@ impl Graph {
 
     pub fn users(&self, id: Id) -> &[Id] {
         self.users.of(id)
+    }
+
+    /// For a local, the steps that change it.
+    pub fn assignments(&self, id: Id) -> &[Id] {
+        self.assignments.of(id)
     }
 
     pub fn dominates(&self, first: Id, second: Id) -> bool {

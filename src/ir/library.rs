@@ -20,7 +20,11 @@ if let (Meaning::Does(Effect::Take) | Meaning::Replace, Some(place)) = (meaning,
         let ty = Ty { is_lock_result: false, ..self.ty(first).clone() };
         match meaning {
             Meaning::Does(effect) => self.perform(effect, name, &mut operands, written),
-            Meaning::DoesToLast(effect) => {
+            Meaning::Guarded(effect) => {
+operands.pop();
+self.perform(effect, name, &mut operands, written)
+}
+Meaning::DoesToLast(effect) => {
                 operands.rotate_right(1);
                 self.perform(effect, name, &mut operands, written)
             }

@@ -186,6 +186,8 @@ pub enum Meaning {
     Does(Effect),
     /// With the last argument as its first operand.
     DoesToLast(Effect),
+    /// With a guard as its last argument, as papaya takes one.
+    Guarded(Effect),
     /// Under the limit that is the last argument.
     Timed(Effect),
     /// A sleep of so many nanoseconds for each unit.

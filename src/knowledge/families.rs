@@ -89,7 +89,7 @@ const TYPES: &[(Known, &str)] = {
         (Is(Fifo), "SegQueue ArrayQueue ConcurrentQueue"),
         (Is(Slab), "Slab SlotMap"),
         (Is(Tasks), "FuturesUnordered FuturesOrdered JoinSet JoinMap"),
-        (Is(Map), "*Map LruCache HashIndex"),
+        (Is(Map), "*Map LruCache HashIndex HashCache TreeIndex"),
         (Is(Set), "*Set"),
         (Is(Entry), "VacantEntry OccupiedEntry"),
         (Is(Iterator), "Iterator IntoIterator IntoIter Drain"),
@@ -133,7 +133,8 @@ pub(super) fn known(path: &[Name]) -> Option<Known> {
     match name.as_str() {
         "Sender" if is_oneshot => Some(Known::Is(Family::Oneshot)),
         "Receiver" if is_oneshot => Some(Known::Is(Family::OneshotReceiver)),
-        "QueryId" if modules.iter().any(|module| module.ends_with("kad")) => Some(Known::Is(Family::TimedRequest)),
+        "Queue" if modules.iter().any(|module| matches!(module.as_str(), "spsc" | "mpmc" | "scc")) => Some(Known::Is(Family::Fifo)),
+"QueryId" if modules.iter().any(|module| module.ends_with("kad")) => Some(Known::Is(Family::TimedRequest)),
         // Many receivers share these, and none of them is owed a reply.
         "Sender" if modules.iter().any(|module| module == "watch") => Some(Known::Is(Family::Waker)),
         name => BY_NAME.matching(name).next().copied(),

@@ -63,6 +63,11 @@ pub const QUERY: Concept = Concept("list get query search find fetch page offset
 pub fn speaks_of_concurrency(name: &str) -> bool {
     const BOUND: Concept = Concept("max limit num n count size default");
     const OTHER: Concept = Concept("min thread retry id index timeout initial current active queue buffer argon2 scrypt");
+    // Nearly every name is ruled out here, at little cost.
+    let starts = |word: &str| ["con", "par", "inf", "fli", "sim", "wor", "poo", "job", "out"].iter().any(|it| word.get(..3).is_some_and(|own| own.eq_ignore_ascii_case(it)));
+    if !split(name).any(starts) {
+        return false;
+    }
     let has = |words| Concept(words).is_in(name);
     let is_quantity = || BOUND.is_in(name) || name.ends_with(['s', 'S']);
     let speaks = has("concurrency parallelism inflight flight")

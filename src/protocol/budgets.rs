@@ -58,20 +58,34 @@ pub struct Overrun<'p> {
 
 impl<'p> Model<'p> {
     pub fn overruns(&'p self) -> Vec<Overrun<'p>> {
-        let overrun = |timer: &Timer<'p>| {
+        let mut sum = Sum { model: self, ways: FxHashMap::default(), fuel: Fuel::new(1) };
+let overrun = |timer: &Timer<'p>| {
             let allowed = timer.limit().constant().filter(|it| *it > 0.0)?;
-            let way = Sum { model: self, ways: FxHashMap::default(), fuel: Fuel::new(1) }.of_future(timer.subject);
+            sum.fuel = Fuel::new(1);
+let way = sum.of_future(timer.subject);
             let (total, terms) = (way.total(), way.terms());
             // One longer wait with nothing after it is only being cut short.
             let has_later_step = terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
             // So is a helper that others call too, and whose one step is already longer.
-            let is_capped = terms.iter().any(|it| it.each > allowed && it.at.stack().take_while(|it| it.caller().is_some()).any(|it| self.analysis.callers(it.function()).len() > 1));
+            let is_capped = terms.iter().any(|it| it.each > allowed && self.is_called_by_others(it.at, *timer));
             let is_open_ended = timer.branch.is_some() && timer.at.loops().next().is_some();
             // Nobody looks at the outcome of a period of grace.
 let is_grace = timer.branch.is_none() && timer.site().users().all(|it| *it.op() == Op::Await && it.users().next().is_none());
 (has_later_step && !is_grace && !is_capped && !is_open_ended && total >= allowed - 1e-9).then(|| Overrun { site: timer.site(), allowed, total, terms })
         };
         self.timers().iter().filter_map(overrun).collect()
+    }
+}
+
+impl<'p> Model<'p> {
+    /// Whether a function on the way from a timer to a step has another caller.
+    fn is_called_by_others(&'p self, step: Point<'p>, timer: Timer<'p>) -> bool {
+        let (mut is_shared, own) = (false, timer.at.anchor().function());
+        step.open().climb(|it| {
+            is_shared |= it.function() != own && it.routine().is_none() && it.starters().len() > 1;
+            !is_shared && it.function() != own
+        });
+        is_shared
     }
 }
 
@@ -116,17 +130,22 @@ impl<'p> Sum<'p> {
             }
             (Op::Effect(Effect::Join), _) => step.branches().into_iter().fold(Way::default(), |way, (_, it)| way.longer(self.of_future(it))),
             (Op::Routine(entry), _) => self.of_routine(step.to(*entry)),
-            _ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine(entry))),
+            // A timer cannot cut a blocking call short, so none is looked into.
+_ if !step.ty().is(Family::Future) => Way::default(),
+_ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine(entry))),
         }
     }
 
     fn of_routine(&mut self, entry: Point<'p>) -> Way<'p> {
+        // Without a time among its arguments, a routine takes as long whoever calls it.
+        let takes_time = |it: Point| it.ty().is(Family::Duration) || it.ty().is(Family::Instant) || matches!(it.ty().family(), Some(Family::Number(_) | Family::Future | Family::Handler | Family::Callback));
+        let entry = if entry.is_nothing() && entry.caller().is_some_and(|it| !it.operands().any(takes_time)) { entry.open() } else { entry };
         if let Some(known) = self.ways.get(&entry) {
             return known.clone();
         }
         self.ways.insert(entry, Way::default());
         let (mut ways, mut longest): (FxHashMap<_, Way>, _) = (FxHashMap::default(), Way::default());
-        for step in entry.steps().filter(|_| self.model.timing.within(entry).is_some() || entry.steps().any(|it| it.is(Effect::Join))).collect::<Vec<_>>() {
+        for step in entry.steps() {
             // A loop is left after its last whole turn.
             let turns = step.node().before.iter().map(|it| step.to(*it).node().turn).filter(|it| *it > step.node().turn);
             let before = step.node().before.iter().copied().chain(turns).filter_map(|it| ways.get(&it).cloned());
@@ -147,8 +166,8 @@ impl<'p> Sum<'p> {
 
 /// Whether a step takes its time where it stands, and not as part of a timeout, a race or another task.
 fn is_run_in_place(step: Point) -> bool {
-    let takes_time = matches!(step.op(), Op::Call(_) | Op::Routine(_) | Op::Effect(Effect::Sleep | Effect::Timeout | Effect::Race | Effect::Join));
-    let is_wrapped = || step.flow(Following::Downward).uses.iter().any(|it| it.path.len() <= 1 && !it.path.contains(&crate::ir::Key::Output) && matches!(it.user.effect(), Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Push(_) | Effect::Spawn)));
+    let takes_time = matches!(step.op(), Op::Routine(_) | Op::Effect(Effect::Sleep | Effect::Timeout | Effect::Race | Effect::Join)) || (matches!(step.op(), Op::Call(_)) && step.ty().is(Family::Future));
+    let is_wrapped = || step.users().all(|it| *it.op() != Op::Await) && step.flow(Following::Downward).uses.iter().any(|it| it.path.len() <= 1 && !it.path.contains(&crate::ir::Key::Output) && matches!(it.user.effect(), Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Push(_) | Effect::Spawn)));
     let is_future = step.ty().family().is_some_and(Family::is_future) && step.name() != "select!";
     takes_time && step.fate() == Fate::Here && !(is_future && is_wrapped())
 }

@@ -169,12 +169,7 @@ impl<'p> Model<'p> {
         })
     }
 
-    /// The steps of a routine that write, and that lie on one way with `step`.
-    pub(super) fn writes_around(&'p self, step: Point<'p>) -> impl Iterator<Item = Point<'p>> {
-        let turn = step.loops().next();
-        let steps = turn.unwrap_or(step.entry()).steps_until(step.exit().id).take_while(move |it| turn.is_none_or(|head| head.encloses(*it)));
-        steps.filter(move |it| *it != step && it.shares_way_with(step) && self.writes.holds(*it))
-    }
+    
 }
 
 impl<'p> Point<'p> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::stores::{Pick, Put, Take};
+use super::stores::{Fact, Pick, Put, Take};
 use super::{Exchange, Model, Shape, Store};
 use crate::analysis::{Following, Path, Point, Reach};
 use crate::hir::{Field, TypeDef};
@@ -121,13 +121,19 @@ let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_re
 impl<'p> Store<'p> {
     /// The step that makes a key which can come again while an earlier request waits, and why it can.
     pub fn repeating_key(&'p self, put: &'p Put<'p>) -> Option<(Point<'p>, &'static str)> {
-        let (mut steps, mut pending) = (Vec::new(), vec![put.key().filter(|_| self.shape == Shape::Map)?]);
+        let key = put.key().filter(|_| self.shape == Shape::Map)?.core();
+        let repeats = self.fact(Fact::KeyCanRepeat(key), || self.fault_in(key).is_some());
+        repeats.then(|| self.fault_in(key)).flatten().filter(|_| !self.is_checked_free(put) && !self.is_serialised(put))
+    }
+
+    fn fault_in(&'p self, key: Point<'p>) -> Option<(Point<'p>, &'static str)> {
+        let (mut steps, mut pending, mut seen) = (Vec::new(), vec![key], FxHashSet::default());
         // Only a key that is nothing but such a number can be said to repeat.
         while let Some(value) = pending.pop() {
             let is_state = |it: Point| it.field().is_some_and(|field| it.operand(0).core().is_receiver() || it.analysis().types().field(field).is_locked) && is_changed(it);
             for (origin, _) in value.trace(Path::new(), Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
                 match origin.op() {
-                    _ if steps.contains(&origin) => {}
+                    _ if !seen.insert(origin) => {}
                     Op::Literal(_) => {}
                     Op::Binary(_) | Op::Make { .. } | Op::Effect(Effect::InUnits(_)) => {
                         steps.push(origin);
@@ -139,7 +145,7 @@ impl<'p> Store<'p> {
         }
         let sources: Vec<_> = steps.into_iter().filter(|it| !matches!(it.op(), Op::Binary(_) | Op::Make { .. })).collect();
         let faults: Option<Vec<_>> = sources.iter().map(|it| self.fault_of(*it).map(|why| (*it, why))).collect();
-        faults?.into_iter().next().filter(|_| !self.is_checked_free(put) && !self.is_serialised(put))
+        faults?.into_iter().next()
     }
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {

@@ -37,7 +37,7 @@ impl<'p> Timer<'p> {
             true => time.origins(Reach::Frames).iter().all(|it| head.encloses(*it) && it.operands().any(|it| it.core().is(Effect::Now))),
             false => !time.is_deadline(),
         };
-        Some(head).filter(|head| self.clock.stack().any(|it| head.encloses(it)) && self.clock.effect().is_some() && is_fresh(self.limit()))
+        Some(head).filter(|head| self.clock.stack().any(|it| head.encloses(it) && it.id <= self.site().id) && self.clock.effect().is_some() && is_fresh(self.limit()))
     }
 }
 

@@ -45,6 +45,7 @@ any_reads: Summary<'p>,
     writes: Summary<'p>,
     /// Sleeps, or waits under a limit.
     timing: Summary<'p>,
+sleeps: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
     queued: OnceCell<FxHashSet<TypeId>>,
@@ -66,7 +67,8 @@ impl Model<'_> {
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
 writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
-            resets: Summary::new(exchanges::is_reset),
+            sleeps: Summary::new(|it| it.is(Effect::Sleep)),
+resets: Summary::new(exchanges::is_reset),
             resolvers, queued, from_peer, stores, timers, limiters, limits, directives };
         work(&model)
     }

@@ -11,21 +11,24 @@ use crate::knowledge::{Effect, Family};
 use crate::protocol::events::Input;
 use crate::protocol::timers::Timer;
 
-/// The steps that remove an entry, or tell the store's task to.
-pub type Cleanup<'p> = Summary<'p, Box<dyn Fn(Point<'p>) -> bool>>;
+/// Whether a step is, or runs, one of some known steps.
+pub type Among<'p> = Summary<'p, Box<dyn Fn(Point) -> bool>>;
 
-pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Cleanup<'p> {
-    let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
+pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Among<'p> {
+let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
     Summary::new(Box::new(move |it: Point| sites.contains(&it.site())))
 }
 
 impl<'p> Store<'p> {
-    pub(super) fn cleanup(&'p self) -> Cleanup<'p> {
+    /// The steps that remove an entry, or tell the store's task to.
+pub(super) fn cleanup(&'p self) -> &'p Among<'p> {
+self.cleanup.get_or_init(|| {
         let steps = self.with_messages(self.removals());
         // Code that cannot wait for a lock spawns the removal.
         let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
         let spawns: Vec<_> = starters.filter(|it| it.fate() == Fate::Spawned).collect();
         among(steps.into_iter().chain(spawns))
+})
     }
 
     /// These steps, and the building or sending of each message that leads to one of them.
@@ -100,7 +103,7 @@ Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => 
     fn dies_with(&'p self, timer: Timer<'p>) -> bool {
         let Some(owner) = self.place.field().map(|it| it.owner().id) else { return false };
         let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if *ty == owner) || it.is(Effect::Connect));
-        !self.waits().points.contains(&timer.at) && timer.subject.work().into_iter().any(|it| makes.holds(it))
+        timer.subject.work().into_iter().any(|it| it.ty().is(Family::Future) && makes.holds(it))
     }
 
     /// Whether the function that ends here owns the client that the timed call was made on.
@@ -115,7 +118,8 @@ Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => 
 
     /// The timers after which the waiter's entry is taken out of a queue or a slot, with nothing else given up.
     pub fn misaligning_timers(&'p self) -> Vec<Timer<'p>> {
-        let is_own = |it: &Point<'p>| !it.is(Effect::Clear) && self.takes().iter().all(|take| take.at != *it || matches!(take.purpose, Purpose::Discard | Purpose::Failure));
+        let others: FxHashSet<_> = self.takes().iter().filter(|it| !matches!(it.purpose, Purpose::Discard | Purpose::Failure)).map(|it| it.at).collect();
+        let is_own = |it: &Point<'p>| !it.is(Effect::Clear) && !others.contains(it);
         let (removal, model) = (among(self.removals().filter(is_own)), self.model);
         let removes = |timer: &Timer<'p>| {
             let (mut removes, mut gives_up) = (false, false);
@@ -129,9 +133,10 @@ Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => 
                 _ => Next::Stop,
             });
             let is_last = timer.at.loops().next().is_some_and(|head| model.leaves_loop(*timer, head));
-(removes || self.shape == Shape::Slot) && !is_last && !gives_up && !self.replies().any(|it| self.checks_id(it))
+(removes || self.shape == Shape::Slot) && !is_last && !gives_up 
         };
-        self.waits().timers().filter(removes).collect()
+        let found: Vec<_> = self.waits().timers().filter(removes).collect();
+if found.is_empty() || self.replies().any(|it| self.checks_id(it)) { Vec::new() } else { found }
     }
 }
 

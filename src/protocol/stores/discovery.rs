@@ -135,10 +135,10 @@ impl<'p> Discovery<'p> {
         let unseen = flow.is_cut_short.then_some(TOO_LARGE).or_else(|| self.unreadable_use(place));
         let is_given_away = |it: &Use| matches!(it.user.op(), Op::Foreign { is_method } if !is_method || it.position > 0) && it.path.is_empty() && *it.user.operand(it.position).op() == Op::Lend;
         let unseen = unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
-        let (puts, takes, role, waits, dispatchers) = Default::default();
+        let (puts, takes, role, waits, dispatchers, cleanup, completions, facts) = Default::default();
         let (resolver, outer_accesses) = (model.resolver_in(&element), outer.map(|it| it.user).collect());
         if !accesses.is_empty() || matches!(place, Place::Field(_)) {
-            self.stores.push(Store { model, place, shape, element, resolver, is_shared, accesses, outer_accesses, unseen, puts, takes, role, waits, dispatchers });
+            self.stores.push(Store { model, place, shape, element, resolver, is_shared, accesses, outer_accesses, unseen, puts, takes, role, waits, dispatchers, cleanup, completions, facts });
         }
     }
 

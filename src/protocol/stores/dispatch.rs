@@ -52,7 +52,8 @@ impl<'p> Store<'p> {
 
     /// The way out of a dispatcher, after its source has ended, that leaves the waiters where they are.
     pub fn stranding_exit(&'p self) -> Option<[Point<'p>; 3]> {
-        let is_drain = |it: &Point<'p>| !it.is(Effect::Remove) && self.takes().iter().all(|take| take.at != *it || !take.answers());
+        let replies: FxHashSet<_> = self.replies().map(|it| it.at).collect();
+let is_drain = |it: &Point<'p>| !it.is(Effect::Remove) && !replies.contains(it);
         let completing = self.takes().iter().filter(|it| it.purpose == Purpose::Drain || it.purpose == Purpose::Move).map(|it| it.at);
         let drains = self.with_messages(self.removals().filter(is_drain).chain(completing));
         let guards = self.guard_types(drains.iter().copied());

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::waits::Hop;
-use super::{Purpose, Put, Shape, Store, Take};
+use super::{Fact, Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Following, Point, Reach, Summary, Use};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
@@ -53,17 +53,17 @@ impl<'p> Store<'p> {
             }
         };
         let by_entry = self.takes().iter().filter(|it| !it.answers() || !it.removes()).find(|it| it.flow.uses.iter().any(tests_age)).map(|it| it.at);
-        by_entry.or_else(|| self.removals().find(|it| self.is_timed_removal(*it))).filter(|it| self.is_in_use(*it))
+        let replies: FxHashSet<_> = self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect();
+by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_timed_removal(*it))).filter(|it| self.is_in_use(*it))
     }
 
     /// A removal of one key that a clock brings about.
     fn is_timed_removal(&'p self, removal: Point<'p>) -> bool {
         let is_clock = |it: Point<'p>| it.ty().is(Family::Timer) || (matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)));
-        let is_for_one = |step: Point<'p>| step.steps().any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await)) && step.loops().next().is_none();
-        let is_reply = self.replies().any(|it| it.at == removal && it.is_from_peer);
+        let is_for_one = |step: Point<'p>| self.model.sleeps.within(step.entry()).is_some() && step.steps().any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await)) && step.loops().next().is_none();
+        
         matches!(removal.effect(), Some(Effect::Remove | Effect::Take | Effect::Pop(_)))
-            && !is_reply
-            && (removal.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_clock).is_some())
+            && (removal.operands().skip(1).any(|key| self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some()))
                 || removal.stack().chain(removal.anchor().parents()).any(|step| is_for_one(step) || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))))
     }
 
@@ -79,8 +79,10 @@ impl<'p> Store<'p> {
         let has_time = self.model.contains(&self.element, &[Family::Instant, Family::Timer]);
         let is_keyed_by_timed_request = self.model.analysis.type_of(self.place).argument(0).is(Family::TimedRequest);
         let of_put = |put: &Put<'p>| {
-            let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
-            let has_key = |step: Point<'p>| step.operands().skip(1).any(|it| it.made_from(Reach::Callers, |it| keys.contains(&it)).is_some());
+            let has_key = |step: Point<'p>| {
+                let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
+                step.operands().skip(1).any(|it| it.made_from(Reach::Callers, |it| keys.contains(&it)).is_some())
+            };
             let is_beside = |step: &Point<'p>| match step.op() {
                 Op::Effect(Effect::Insert | Effect::Push(_)) => !self.is_access(*step),
                 op => *op == Op::Assign && step.operand(0).core().field().is_some() && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot),
@@ -88,11 +90,11 @@ impl<'p> Store<'p> {
             let is_timed = |step: &Point<'p>| step.operand(0).ty().is(Family::Timer) || step.operands().skip(1).any(|it| self.model.contains(it.ty(), &[Family::Instant, Family::Timer]) && it.made_from(Reach::Frames, is_deadline).is_some());
             let mut beside = None;
             put.at.climb(|own| {
-                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(own.steps().filter(|it| *it != own && (is_beside(it) || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant))))));
-                beside = beside.or(near.into_iter().filter(is_timed).find(|it| it.anchor().shares_way_with(own) && (*it.op() == Op::Assign || has_key(*it))));
+                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(self.waits().window(own).filter(|it| (is_beside(it) || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant))))));
+                beside = beside.or(near.into_iter().filter(is_timed).find(|it| *it.op() == Op::Assign || has_key(*it)));
                 beside.is_none() && !self.waits().is_requester(own) && own.loops().next().is_none()
             });
-            let in_entry = || put.value.made_from(Reach::Frames, is_deadline).filter(|_| has_time);
+            let in_entry = || has_time.then(|| put.value.made_from(Reach::Frames, is_deadline)).flatten();
             beside.or_else(in_entry).or(is_keyed_by_timed_request.then_some(put.at))
         };
         self.puts().iter().find_map(of_put).or_else(|| self.reported_timeout())

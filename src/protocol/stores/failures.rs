@@ -1,5 +1,7 @@
 //! What a completion path does when there is no waiter, or the waiter has gone.
 
+use rustc_hash::FxHashSet;
+
 use super::{Pick, Store, Take};
 use crate::analysis::{Event, Next, Path, Point, Reach};
 use crate::ir::{Key, Op};
@@ -9,13 +11,15 @@ impl<'p> Store<'p> {
     /// The panics that a reply without a waiter leads to.
     pub fn stray_reply_panics(&'p self) -> Vec<Point<'p>> {
         let replies: Vec<_> = self.replies().collect();
-        let is_near = |step: Point<'p>| replies.iter().any(|it| it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor()));
+        let functions: FxHashSet<_> = replies.iter().map(|it| it.at.anchor().function().id).collect();
+let is_near = |step: Point<'p>| functions.contains(&step.anchor().function().id) && replies.iter().any(|it| it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor()));
         let looks = self.accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Peek | Effect::Get)) && is_near(*it));
         let searches = replies.iter().filter_map(|it| if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None });
         let buckets = self.outer_accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Remove | Effect::Get)) && is_near(*it));
         let lookups = replies.iter().map(|it| it.at).chain(looks).chain(searches).chain(buckets);
         let panics = |lookup: Point<'p>| consequences(lookup, Case::None, |it| *it.op() == Op::Panic).into_iter().filter(move |it| !self.is_known_to_hit(lookup, *it));
-        lookups.flat_map(panics).collect()
+        let mut seen = FxHashSet::default();
+lookups.filter(|it| seen.insert((it.site(), it.anchor().site()))).flat_map(panics).collect()
     }
 
     fn is_known_to_hit(&'p self, lookup: Point<'p>, panic: Point<'p>) -> bool {
@@ -63,6 +67,7 @@ Next::Stop
         }
         Event::Step(step) if matches!(step.op(), Op::When(_)) && !is_about(step.condition().0) && !is_assertion(step) => Next::Stop,
         Event::Step(step) if matches!(step.op(), Op::Next(_)) => Next::Stop,
+Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !step.depends_on(value) => Next::Stop,
         _ => Next::Go,
     });
     found

@@ -14,6 +14,8 @@ mod waits;
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashSet;
+
 pub(super) use self::discovery::find;
 pub use self::puts::Put;
 pub use self::role::StoreRole;
@@ -21,9 +23,10 @@ pub use self::takes::{Pick, Purpose, Take};
 use self::waits::Waits;
 use super::Model;
 use super::resolvers::Resolver;
-use crate::analysis::{Place, Point};
+use crate::analysis::{Memo, Place, Point};
 use crate::base::Reason;
-use crate::ir::Op;
+use crate::hir::FnId;
+use crate::ir::{Id, Op};
 use crate::knowledge::{Effect, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,17 @@ pub enum Shape {
     Channel,
     Map,
     Slot,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Fact<'p> {
+    KeepsEarlyReplies,
+    ReadsItsOwnReply,
+    LookComparesId,
+    HasBucketPerRequest,
+    ComesFromClock(Point<'p>),
+IsKind(Point<'p>),
+    KeyCanRepeat(Point<'p>),
 }
 
 pub struct Store<'p> {
@@ -55,6 +69,10 @@ pub struct Store<'p> {
     role: OnceCell<(StoreRole, Reason)>,
     waits: OnceCell<Waits<'p>>,
     dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
+cleanup: OnceCell<cleanup::Among<'p>>,
+completions: OnceCell<FxHashSet<(FnId, Id)>>,
+/// What many sites would each ask again.
+facts: Memo<Fact<'p>, bool>,
 }
 
 impl<'p> Store<'p> {
@@ -80,6 +98,10 @@ impl<'p> Store<'p> {
         });
         let hops = self.waits().hops.iter().map(|it| format!("  wait {}: timer {}, above {:?}\n", place(it.at), it.timer.is_some(), it.above));
         [format!("{}: {}\n", self.place.full_name(), self.role().1)].into_iter().chain(puts).chain(takes).chain(hops).collect()
+    }
+
+    pub(super) fn fact(&self, fact: Fact<'p>, compute: impl FnOnce() -> bool) -> bool {
+        self.facts.get(fact, compute)
     }
 
     /// Whether a point is one of its accesses, in any activation.

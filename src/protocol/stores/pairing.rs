@@ -1,7 +1,7 @@
 //! How a store decides whose reply is whose.
 
 use super::takes::is_failure;
-use super::{Pick, Purpose, Put, Shape, Store, Take};
+use super::{Fact, Pick, Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Event, Following, Next, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
@@ -11,19 +11,19 @@ impl<'p> Store<'p> {
     /// The takes that give a reply to whoever is at one end.
     pub fn positional_replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
         let is_positional = move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
-        self.replies().filter(is_positional).filter(|_| self.is_queue() && !self.has_bucket_per_request())
+        self.replies().filter(is_positional).filter(|_| self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request()))
     }
 
     /// Whether something of the entry is compared with something of the reply.
     pub(in crate::protocol) fn checks_id(&'p self, take: &Take<'p>) -> bool {
-        let looks = self.takes().iter().filter(|it| it.at == take.at || !it.removes());
-        looks.flat_map(|look| look.flow.uses.iter().map(move |it| (look, it))).any(|(look, used)| {
+        let compares = |look: &Take<'p>| look.flow.uses.iter().any(|used| {
             let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
             let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
             matches!(used.user.op(), Op::Binary(op) if op.is_equality())
                 && !is_kind(own)
                 && !other.inputs(self.model, |it| it == look.at).is_empty()
-        }) || take.at.steps().filter(|it| matches!(it.op(), Op::Binary(op) if op.is_equality())).any(|test| {
+        });
+compares(take) || self.fact(Fact::LookComparesId, || self.takes().iter().filter(|it| !it.removes()).any(compares)) || take.at.steps_until(take.at.exit().id).take_while(|it| !self.is_access(*it) || it.is(Effect::Lock)).filter(|it| matches!(it.op(), Op::Binary(op) if op.is_equality())).any(|test| {
             let (own, others): (Vec<_>, Vec<_>) = test.operands().partition(|it| it.depends_on(take.at));
             let is_computed = |it: &Point<'p>| matches!(it.core().op(), Op::Call(_) | Op::Foreign { .. }) && !self.is_kind(*it) && !it.ty().is(Family::Number(64));
             own.iter().any(is_computed) && others.iter().any(|it| !it.inputs(self.model, |it| it == take.at).is_empty())
@@ -32,6 +32,10 @@ impl<'p> Store<'p> {
 
     /// A value that says what sort of message something is, and not which one.
     pub(in crate::protocol) fn is_kind(&self, value: Point<'p>) -> bool {
+self.fact(Fact::IsKind(value.core()), || self.says_sort(value))
+}
+
+fn says_sort(&self, value: Point<'p>) -> bool {
         let is_plain_enum = |id| {
             let ty = self.model.analysis.program.type_def(id);
             ty.kind() == TypeKind::Enum && ty.fields().len() == 0
@@ -44,7 +48,7 @@ let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_ope
 
     fn has_bucket_per_request(&'p self) -> bool {
         let key = self.model.analysis.type_of(self.place).argument(0).declared().map(|it| self.model.analysis.program.type_def(it).name());
-        let is_request_id = |it: Point<'p>| it.fresh_source().is_some() || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_))) && names::IDENTITY.has(key.unwrap_or(it.name())));
+        let is_request_id = |it: Point<'p>| key.is_some_and(|it| names::IDENTITY.has(it)) || it.fresh_source().is_some() || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_))) && names::IDENTITY.has(it.name()));
         !self.outer_accesses.is_empty() && self.puts().iter().filter_map(Put::key).any(is_request_id)
     }
 

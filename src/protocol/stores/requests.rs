@@ -1,6 +1,6 @@
 //! The writes that a put's request goes out by, and their order.
 
-use super::{Put, Store};
+use super::{Fact, Put, Store};
 use crate::analysis::{Summary, Event, Flow, Following, TOO_LARGE, Next, Path, Point, Reach, Walk};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
@@ -19,11 +19,10 @@ impl<'p> Store<'p> {
     /// Those of the nearest function on each way up that has any.
     pub(in crate::protocol) fn requests(&'p self, put: &Put<'p>) -> Vec<Request<'p>> {
         let mut found = Vec::new();
-        put.at.climb(|step| {
-            let is_answer = |write: Point<'p>| self.takes().iter().any(|it| it.completions.iter().any(|it| it.site() == write.site()));
-            let wait = self.waits().first_after(step);
-            let is_in_time = |write: &Point<'p>| wait.is_none_or(|wait| write.id < wait.id && write.shares_way_with(wait)) && self.is_for_same_message(*write, step);
-            let writes = self.model.writes_around(step).filter(is_in_time).filter(|it| self.model.writes.witness(*it).is_some_and(|it| !is_answer(it)));
+let answers = self.completions.get_or_init(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
+put.at.climb(|step| {
+            let is_request = |it: &Point<'p>| self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site())) && self.is_for_same_message(*it, step);
+            let (wait, writes) = (self.waits().first_after(step), self.waits().window(step).filter(is_request));
             let count = found.len();
             found.extend(writes.map(|write| Request { write, put: step }));
             found.len() == count && wait.is_none() && step.loops().next().is_none()
@@ -34,9 +33,9 @@ impl<'p> Store<'p> {
     /// Whether a step runs for each message that another is run for, and for no other.
     fn is_for_same_message(&self, step: Point<'p>, put: Point<'p>) -> bool {
         let is_variant = |(test, holds): &(Point, bool)| *holds && matches!(test.op(), Op::Is(Case::Variant(..)));
-        let arm = put.guards().find(is_variant).map(|(test, _)| test).filter(|test| put.last_operand().made_from(Reach::Frames, |it| it == test.operand(0)).is_some());
-        let is_for_first_waiter = || step.guards().take(1).any(|(test, _)| !put.guards().any(|it| it.0 == test) && test.is(Effect::IsEmpty) && self.is_access(test));
-        (step.id > put.id || arm.is_none_or(|it| it.dominates(step))) && !is_for_first_waiter()
+        let arm = put.guards().take_while(|(test, _)| test.id > step.id).find(is_variant).map(|(test, _)| test).filter(|test| put.last_operand().made_from(Reach::Frames, |it| it == test.operand(0)).is_some());
+        let is_for_first_waiter = || step.guards().take(1).any(|(test, _)| test.is(Effect::IsEmpty) && self.is_access(test) && !put.guards().any(|it| it.0 == test));
+        arm.is_none() && !is_for_first_waiter()
     }
 
     /// False only if all the code from its caller to its wait is in sight, and hands nothing on that could be a request.
@@ -50,18 +49,17 @@ impl<'p> Store<'p> {
         let (others, mut is_found) = (Summary::new(hands_on), false);
         let tops = put.at.climb(|step| {
             let wait = self.waits().first_after(step);
-            let is_near = |it: &Point<'p>| *it != step && it.node().turn == step.node().turn && wait.is_none_or(|wait| it.id < wait.id) && it.shares_way_with(step) && self.is_for_same_message(*it, step);
-            is_found |= step.steps().filter(|it| matches!(it.op(), Op::Call(_)) || hands_on(*it)).filter(is_near).any(|it| others.holds(it));
+            is_found |= self.waits().window(step).any(|it| it.node().turn == step.node().turn && self.is_for_same_message(it, step) && others.holds(it));
             wait.is_none() && step.loops().next().is_none()
         });
-        let is_left_to_caller = |top: &Point<'p>| top.starters().is_empty() && !top.steps().any(|it| self.model.writes.holds(it));
+        let is_left_to_caller = |top: &Point<'p>| top.starters().is_empty() && self.model.writes.within(top.entry()).is_none();
         is_found || tops.iter().any(is_left_to_caller) || self.has_request(put) || self.is_asked_for_elsewhere(put)
     }
 
     /// Whether the caller that hands the resolver over also writes the request itself.
     fn is_asked_for_elsewhere(&'p self, put: &Put<'p>) -> bool {
         let mut senders = self.requesters(put).into_iter().filter(|it| *it != put.at);
-        senders.any(|send| self.model.writes_around(send.anchor()).next().is_some())
+        senders.any(|send| self.waits().window(send.anchor()).any(|it| self.model.writes.holds(it)))
     }
 
     /// The steps by which callers hand a put's resolver over: the put, or the sending of it to the task that puts.
@@ -74,7 +72,7 @@ impl<'p> Store<'p> {
     /// A call through FFI counts too.
     pub(super) fn has_request(&'p self, put: &Put<'p>) -> bool {
         let is_foreign_call = |step: Point<'p>| step.is(Effect::Unsafe) || step.runs().into_iter().flat_map(Point::steps).any(|it| it.is(Effect::Unsafe));
-        let calls_out = || put.at.steps().any(|it| it.shares_way_with(put.at) && is_foreign_call(it));
+        let calls_out = || self.waits().window(put.at.anchor()).any(is_foreign_call);
         !self.requests(put).is_empty() || calls_out()
     }
 
@@ -96,10 +94,10 @@ impl<'p> Store<'p> {
         let is_locked_across = |it: &Request<'p>| it.write.above(|step| step.holds().into_iter().find(|hold| self.is_locked_by(hold.taken) && (step != it.write || hold.lasts_until(it.put)))).is_some();
         let requests = self.requests(put);
         // Nothing else runs on its thread between two steps that do not wait.
-        let is_one_thread = put.at.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Lock) && it.name().contains("borrow")).is_some() && !put.at.anchor().is_async();
-        let is_open = self.is_shared && !is_one_thread && !self.is_on_dispatcher(put.at) && !self.keeps_early_replies() && !self.reads_its_own_reply();
+        let is_one_thread = || put.at.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Lock) && it.name().contains("borrow")).is_some() && !put.at.anchor().is_async();
+        let is_open = || !is_one_thread() && !self.is_on_dispatcher(put.at) && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies()) && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply());
         let is_sent_later = requests.iter().any(|it| done(it.write).id > it.put.id);
-        requests.into_iter().filter(|_| is_open && !is_sent_later).find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it))
+        requests.into_iter().filter(|_| self.is_shared && !is_sent_later).find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it) && is_open())
     }
 
     /// Whether a lock is the one that its accesses go through.

@@ -1,5 +1,7 @@
 //! The one classifier: what a store's entries are waiting for.
 
+use rustc_hash::FxHashSet;
+
 use super::takes::Purpose;
 use super::{Pick, Put, Shape, Store, Take};
 use crate::analysis::{Fate, Following, Point, Reach};
@@ -119,7 +121,8 @@ _ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goe
 
     fn is_keyed_by_task(&'p self) -> bool {
         let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
-        self.puts().iter().filter_map(Put::key).any(|it| it.ingredients_through(Reach::Callers, &|_| false, &mut |it| !is_spawn(it) && !it.is_read() && !it.is_receiver()).into_iter().any(is_spawn))
+        let mut seen = FxHashSet::default();
+self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(|it| it.ingredients_through(Reach::Callers, &|_| false, &mut |it| !is_spawn(it) && !it.is_read() && !it.is_receiver()).into_iter().any(is_spawn))
     }
 
     fn follows_other_read(&'p self, read: Point<'p>) -> bool {
@@ -138,16 +141,26 @@ _ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goe
                 // A sender that is only ever borrowed must be for one reply by how it is waited on.
                 let is_removed = |take: &Take<'p>| take.removes() || self.removals().any(|it| take.completions.iter().any(|completion| completion.precedes(it)));
                 let is_put_back = |take: &'p Take<'p>| self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)));
+                let is_withdrawn = |removal: Point<'p>| removal.anchor().parents().into_iter().chain([removal.anchor()]).any(|it| self.waits().is_requester(it));
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
-                self.removals().next().is_none()
+                !self.may_answer_once()
                     || self.replies().any(is_put_back)
-                    || match self.replies().any(is_removed) {
-                        true => self.waits().is_streamed && (!self.waits().is_read_once || !self.replies().all(is_removed)),
-                        false => !(is_single() && self.removals().any(|it| self.waits().is_requester(it.anchor()) || it.anchor().parents().into_iter().any(|it| self.waits().is_requester(it)))),
+                    || match self.replies().all(is_removed) {
+                        true => self.waits().is_streamed && !self.waits().is_read_once,
+                        false => !(is_single() && self.removals().any(is_withdrawn)),
                     }
             }
             _ => self.shape == Shape::Slot && self.element.is_optional() && self.model.contains(&self.element, &[Family::Sender]) && self.replies().any(|it| self.puts_back(it).next().is_some()),
         }
+    }
+
+    /// Whether entries leave one by one, and it is not plain that their senders are used again. This reads little code.
+    fn may_answer_once(&'p self) -> bool {
+        let is_sent_on = |it: Point<'p>| self.flow_of(it).acting().any(|it| it.is(Effect::Send));
+        let is_made_at_put = |put: &Put<'p>| put.channels.iter().any(|it| it.anchor().function() == put.at.anchor().function());
+        let mut removals = self.removals().filter(|it| !matches!(it.effect(), Some(Effect::Retain | Effect::Clear) | None));
+        let is_beside_send = |it: Point<'p>| it.steps().any(|step| step.is(Effect::Send) && step.dominates(it));
+        removals.any(|it| is_sent_on(it) || is_beside_send(it) || self.puts().iter().any(is_made_at_put))
     }
 
     fn puts_back(&'p self, take: &'p Take<'p>) -> impl Iterator<Item = Point<'p>> {

@@ -68,7 +68,7 @@ impl<'p> Store<'p> {
             for index in 0..takes.len() {
                 // An entry that is completed where it lies, and then dropped, is taken for that reply.
                 let is_its_look = |it: &&Take<'p>| it.at.is(Effect::Peek) && it.answers() && it.pick == takes[index].pick && it.at.precedes(takes[index].at);
-                if let Some(look) = takes.iter().find(is_its_look).filter(|_| takes[index].purpose == Purpose::Discard && takes[index].removes()) {
+                if let Some(look) = Some(&takes[index]).filter(|it| it.purpose == Purpose::Discard && it.removes() && it.end().is_some()).and_then(|_| takes.iter().find(is_its_look)) {
                     let (purpose, inputs, is_from_peer) = (look.purpose, look.inputs.clone(), look.is_from_peer);
                     (takes[index].purpose, takes[index].inputs, takes[index].is_from_peer) = (purpose, inputs, is_from_peer);
                 }
@@ -93,13 +93,18 @@ impl<'p> Store<'p> {
             (_, Some(Effect::Take | Effect::Clear | Effect::Scan | Effect::Advance)) | (Op::Unwrap(Case::Ok) | Op::Field(_), _) => Pick::Any,
             _ => return None,
         };
-        let is_of_interest = |ty: &Ty| self.model.may_hold_resolver(ty) || ty.is(Family::Instant) || ty.declared().is_some_and(|_| self.resolver == Some(Resolver::Promise));
-        let flow = Flow::of_interest(vec![(at, Default::default())], Following::Parts, &is_of_interest);
+        let flow = self.flow_of(at);
         let completions = flow.uses.iter().filter(|it| self.completes(it)).map(|it| it.user).collect();
         let mut take = Take { at, pick, purpose: Purpose::Discard, completions, inputs: Vec::new(), is_from_peer: false, flow };
         take.purpose = self.purpose_of(&mut take);
         take.is_from_peer = take.answers() && take.inputs.iter().any(|it| self.model.is_from_peer(*it, at));
         Some(take)
+    }
+
+    /// What is done with the entry that an access gives.
+    pub(super) fn flow_of(&self, access: Point<'p>) -> Flow<'p> {
+        let is_of_interest = |ty: &Ty| self.model.may_hold_resolver(ty) || ty.is(Family::Instant) || (ty.declared().is_some() && self.resolver == Some(Resolver::Promise));
+        Flow::of_interest(vec![(access, Default::default())], Following::Parts, &is_of_interest)
     }
 
     fn completes(&self, used: &Use<'p>) -> bool {
@@ -187,9 +192,9 @@ return Purpose::Drain;
         let is_data = |it: &&Use<'p>| !take.completions.contains(&it.user) && it.path.is_empty() && self.model.resolver_in(it.user.operand(it.position).ty()).is_none();
         let sends = take.flow.uses.iter().filter(is_data).filter(|it| it.position > 0 && self.model.writes.holds(it.user));
         let is_before = |send: Point<'p>| send.precedes(completion);
-        let is_worked_on = || {
+        let is_worked_on = || !matches!(take.pick, Pick::Key(_)) && {
             let is_work = |it: Point<'p>| *it.op() == Op::Await && take.at.stack().chain(take.at.anchor().parents()).any(|own| it.stack().any(|it| own.dominates(it))) && it.operand(0).depends_on(take.at) && !it.operand(0).core().is_read();
-            completion.last_operand().made_from(Reach::Frames, is_work).is_some() && !matches!(take.pick, Pick::Key(_))
+            completion.last_operand().made_from(Reach::Frames, is_work).is_some()
         };
         sends.map(|it| it.user).any(is_before) || is_worked_on()
     }
@@ -204,7 +209,7 @@ Pick::Any if take.removes() || is_failure(completion.payload()) => true,
                 let is_chosen = |step: Point<'p>| step.causes().any(|it| matches!(it.op(), Op::Binary(_) | Op::Invoke | Op::Call(_) | Op::Foreign { .. }) && it.depends_on(at));
                 !completion.stack().any(is_chosen)
             }
-            Pick::Key(key) => key.made_from(Reach::Frames, |it| it.is(Effect::Scan) && self.is_access(it)).is_some() && key.made_from(Reach::Frames, |it| it.is(Effect::Search)).is_none(),
+            Pick::Key(key) => take.at.anchor().loops().next().is_some() && key.made_from(Reach::Frames, |it| it.is(Effect::Scan) && self.is_access(it)).is_some() && key.made_from(Reach::Frames, |it| it.is(Effect::Search)).is_none(),
             Pick::Position(_) => take.at.stack().chain([take.at.anchor()]).chain(completion.stack()).filter_map(|it| it.loops().next()).next().is_some_and(|head| {
                 let is_news = |it: Point<'p>| (it.is_read() || it.is(Effect::Advance) || matches!(it.effect(), Some(Effect::Pop(_)))) && !is_entry(it);
                 let takes_each = head.turn().any(|it| is_entry(it) || take.at.stack().any(|call| call == it) || it == at.anchor());

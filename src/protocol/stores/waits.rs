@@ -79,6 +79,18 @@ impl<'p> Waits<'p> {
         ids[ids.partition_point(|it| *it <= step.id)..].iter().map(|it| step.to(*it)).find(|it| *it.op() != Op::Exit && it.entry() == step.entry() && step.shares_way_with(*it))
     }
 
+    /// The steps of its turn that belong with a put: those after the last wait before it, up to the first wait after it.
+    pub fn window(&self, step: Point<'p>) -> impl Iterator<Item = Point<'p>> {
+        let ids = self.by_function.get(&step.function().id).map_or(&[][..], Vec::as_slice);
+        let start = step.loops().next().unwrap_or(step.entry());
+        let earlier = ids[..ids.partition_point(|it| *it < step.id)].iter().rev().map(|it| step.to(*it)).take_while(|it| it.id > start.id);
+        let wait = self.first_after(step);
+        let end = wait.map(|it| it.id).into_iter().chain(start.turn_end()).min().unwrap_or(step.exit().id);
+        let steps = earlier.into_iter().find(|it| it.entry() == step.entry() && it.dominates(step)).unwrap_or(start).steps_until(end);
+        steps.filter(move |it| *it != step && matches!(it.op(), Op::Call(_) | Op::Routine(_) | Op::Effect(_) | Op::Foreign { .. } | Op::Invoke | Op::Assign))
+            .filter(move |it| it.shares_way_with(step) && wait.is_none_or(|wait| it.shares_way_with(wait)))
+    }
+
     pub fn on(&self, channel: Point<'p>) -> impl Iterator<Item = &Hop<'p>> {
         self.of_channel.get(&channel).into_iter().flatten().map(|it| &self.hops[*it])
     }
