@@ -54,7 +54,11 @@ impl<'p> Evaluation<'p> {
             self.fuel.burn()
         });
         for (origin, path) in origins {
-            let own = if self.open.contains(&origin) || !path.is_empty() || !self.fuel.burn() { None } else { self.operation(origin) };
+            let own = if self.open.contains(&origin) || !path.is_empty() || !self.fuel.burn() {
+                None
+            } else {
+                self.operation(origin)
+            };
             let own = own.unwrap_or(Numbers { unknown: Some(origin), ..Numbers::default() });
             all.known.extend(own.known);
             all.unknown = all.unknown.or(own.unknown);
@@ -64,7 +68,7 @@ impl<'p> Evaluation<'p> {
 
     fn operation(&mut self, point: Point<'p>) -> Option<Numbers<'p>> {
         let only = |value| Some(Numbers { known: vec![(value, point)], ..Numbers::default() });
-        
+
         let combine: Box<dyn Fn(f64, f64) -> f64> = match *point.op() {
             Op::Literal(Literal::Int(value)) => return only(value as f64),
             Op::Literal(Literal::Float(value)) => return only(value),
@@ -74,7 +78,8 @@ impl<'p> Evaluation<'p> {
             Op::Effect(Effect::InUnits(nanos)) => Box::new(move |time, _| time * 1e9 / nanos as f64),
             Op::Effect(Effect::Min) => Box::new(f64::min),
             Op::Effect(Effect::Max) => {
-                let ceiling = Some(point.operand(2)).filter(|it| !it.is_nothing()).map(|it| self.inner(point, it).most());
+                let ceiling =
+                    Some(point.operand(2)).filter(|it| !it.is_nothing()).map(|it| self.inner(point, it).most());
                 let ceiling = ceiling.unwrap_or(Some(f64::MAX))?;
                 Box::new(move |value, floor| value.max(floor).min(ceiling))
             }
@@ -82,7 +87,7 @@ impl<'p> Evaluation<'p> {
             Op::Binary(Operator::Subtract) => Box::new(|a, b| (a - b).max(0.0)),
             Op::Binary(Operator::Multiply) => Box::new(|a, b| a * b),
             Op::Binary(Operator::Divide) if is_whole(point) => Box::new(|a, b| (a / b).floor()),
-Op::Binary(Operator::Divide) => Box::new(|a, b| a / b),
+            Op::Binary(Operator::Divide) => Box::new(|a, b| a / b),
             Op::Binary(Operator::ShiftLeft) => Box::new(|a, b| a * b.exp2()),
             _ => return None,
         };
@@ -108,5 +113,6 @@ Op::Binary(Operator::Divide) => Box::new(|a, b| a / b),
 
 fn is_whole(division: Point) -> bool {
     let has_fraction = |it: Point| matches!(it.op(), Op::Literal(Literal::Float(_))) || it.name().ends_with("_f64");
-    matches!(division.ty().family(), Some(Family::Number(_))) && division.made_from(Reach::Frames, has_fraction).is_none()
+    matches!(division.ty().family(), Some(Family::Number(_)))
+        && division.made_from(Reach::Frames, has_fraction).is_none()
 }

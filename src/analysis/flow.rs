@@ -43,12 +43,12 @@ pub struct Flow<'p> {
 }
 
 struct Search<'p, 'a> {
-is_of_interest: &'a dyn Fn(&Ty) -> bool,
+    is_of_interest: &'a dyn Fn(&Ty) -> bool,
     following: Following,
     flow: Flow<'p>,
     pending: Vec<(Point<'p>, Path)>,
     seen: FxHashSet<(Identity, Path)>,
-entered: FxHashSet<((FnId, Id), usize, Path)>,
+    entered: FxHashSet<((FnId, Id), usize, Path)>,
 }
 
 impl<'p> Flow<'p> {
@@ -57,8 +57,19 @@ impl<'p> Flow<'p> {
     }
 
     /// Follows a part into a function only if its type is of interest.
-    pub fn of_interest(seeds: Vec<(Point<'p>, Path)>, following: Following, is_of_interest: &dyn Fn(&Ty) -> bool) -> Flow<'p> {
-        let mut search = Search { is_of_interest, following, flow: Flow::default(), pending: Vec::new(), seen: FxHashSet::default(), entered: FxHashSet::default() };
+    pub fn of_interest(
+        seeds: Vec<(Point<'p>, Path)>,
+        following: Following,
+        is_of_interest: &dyn Fn(&Ty) -> bool,
+    ) -> Flow<'p> {
+        let mut search = Search {
+            is_of_interest,
+            following,
+            flow: Flow::default(),
+            pending: Vec::new(),
+            seen: FxHashSet::default(),
+            entered: FxHashSet::default(),
+        };
         seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
         let (mut fuel, mut next) = (Fuel::new(search.pending.len()), 0);
         while let Some((value, path)) = search.pending.get(next).cloned() {
@@ -141,26 +152,50 @@ impl<'p> Search<'p, '_> {
                 let made = variant.map(|(ty, _)| user.analysis().program.type_def(ty));
                 match keys[position] {
                     Key::Rest => (same, false),
-                    _ if is_future && made.is_some_and(|it| ["Future", "IntoFuture", "Stream"].iter().any(|name| it.implements(name))) => (same, false),
+                    _ if is_future
+                        && made.is_some_and(|it| {
+                            ["Future", "IntoFuture", "Stream"].iter().any(|name| it.implements(name))
+                        }) =>
+                    {
+                        (same, false)
+                    }
                     key => (self.store(user, key, path), true),
                 }
             }
             Op::Assign if position == 1 => return self.assign(user, path),
-            Op::Call(_) | Op::Invoke if is_part && (position > 0 || *user.op() != Op::Invoke) && !(self.is_of_interest)(user.operand(position).ty()) => (None, true),
+            Op::Call(_) | Op::Invoke
+                if is_part
+                    && (position > 0 || *user.op() != Op::Invoke)
+                    && !(self.is_of_interest)(user.operand(position).ty()) =>
+            {
+                (None, true)
+            }
             // What is done with a part in there is known, whichever way led to this call.
-            Op::Call(_) if self.following == Following::Parts && !self.entered.insert((user.site(), position, path.clone())) => (None, false),
+            Op::Call(_)
+                if self.following == Following::Parts
+                    && !self.entered.insert((user.site(), position, path.clone())) =>
+            {
+                (None, false)
+            }
             Op::Call(_) => {
-                user.callees().filter_map(|entry| entry.parameter(position)).for_each(|it| self.reach(it, same.clone()));
+                user.callees()
+                    .filter_map(|entry| entry.parameter(position))
+                    .for_each(|it| self.reach(it, same.clone()));
                 return user.callees().next().is_some();
             }
             Op::Invoke if position == 0 => (inside(path, Key::Result), true),
             Op::Invoke => {
                 let callees = user.operand(0).routines();
-                callees.iter().filter_map(|entry| entry.parameter(position - 1)).for_each(|it| self.reach(it, same.clone()));
+                callees
+                    .iter()
+                    .filter_map(|entry| entry.parameter(position - 1))
+                    .for_each(|it| self.reach(it, same.clone()));
                 return !callees.is_empty();
             }
             Op::Foreign { .. } if is_future && !user.operand(position).ty().is(Family::Handler) => (same, true),
-            Op::Foreign { is_method: true } if user.operands().len() == 1 && self.following != Following::Parts => (same, true),
+            Op::Foreign { is_method: true } if user.operands().len() == 1 && self.following != Following::Parts => {
+                (same, true)
+            }
             Op::Effect(effect) => (self.through(*effect, user, position, path), true),
             _ => (None, true),
         };
@@ -173,7 +208,8 @@ impl<'p> Search<'p, '_> {
         let is_last = position > 0 && position + 1 == user.operands().len();
         match effect {
             Effect::Push(_) | Effect::Insert if is_last => {
-                let inner = within(path, Key::Element).filter(|_| !matches!(self.following, Following::Place | Following::Parts))?;
+                let inner = within(path, Key::Element)
+                    .filter(|_| !matches!(self.following, Following::Place | Following::Parts))?;
                 self.fill(user.operand(0), &inner);
                 None
             }
@@ -182,13 +218,21 @@ impl<'p> Search<'p, '_> {
             Effect::Pop(_) | Effect::Remove | Effect::Get | Effect::Peek | Effect::Advance | Effect::Insert => {
                 let item = inside(path, Key::Element).or(same.filter(|_| is_part))?;
                 let is_pair = effect == Effect::Advance && user.ty().head == Head::Tuple && !is_part;
-                if is_pair && !item.iter().any(|it| matches!(it, Key::Nth(_))) { within(&item, Key::Nth(1)) } else { Some(item) }
+                if is_pair && !item.iter().any(|it| matches!(it, Key::Nth(_))) {
+                    within(&item, Key::Nth(1))
+                } else {
+                    Some(item)
+                }
             }
             Effect::Entry => same,
-            Effect::Scan | Effect::Clear | Effect::Take => same.filter(|it| self.following != Following::Place || !it.is_empty()),
+            Effect::Scan | Effect::Clear | Effect::Take => {
+                same.filter(|it| self.following != Following::Place || !it.is_empty())
+            }
             Effect::Timeout => same.filter(|it| !it.is_empty() || is_part),
             Effect::BlockOn => inside(path, Key::Output),
-            Effect::Spawn => inside(path, Key::Result).map_or(same.filter(|it| !it.is_empty()), |it| within(&it, Key::Output)),
+            Effect::Spawn => {
+                inside(path, Key::Result).map_or(same.filter(|it| !it.is_empty()), |it| within(&it, Key::Output))
+            }
             Effect::Time(_) | Effect::InUnits(_) => same.filter(|_| self.following == Following::Value),
             _ => None,
         }

@@ -26,7 +26,14 @@ impl<'p> Point<'p> {
             let locals = self.open().all().filter(|it| matches!(it.op(), Op::Local { .. }));
             locals.filter_map(|local| Some((local.id, local.taken_by()?))).collect()
         });
-        let holds = guards.iter().map(|&(guard, taken)| Hold { guard: self.to(guard), taken: if taken.caller().is_none() && taken.function() == self.function() { self.to(taken.id) } else { taken } });
+        let holds = guards.iter().map(|&(guard, taken)| Hold {
+            guard: self.to(guard),
+            taken: if taken.caller().is_none() && taken.function() == self.function() {
+                self.to(taken.id)
+            } else {
+                taken
+            },
+        });
         holds.filter(|it| it.lasts_until(self)).collect()
     }
 
@@ -34,10 +41,16 @@ impl<'p> Point<'p> {
         let is_hold = |it: Point| matches!(it.effect(), Some(Effect::Lock | Effect::Acquire));
         // What is read or copied through a guard does not keep it, and neither does a result of a known type.
         let keeps = |it: Point| match it.op() {
-            Op::Call(_) => it.ty().element().declared().or(it.ty().declared()).is_none() || it.callees().any(|entry| entry.steps().any(is_hold)),
+            Op::Call(_) => {
+                it.ty().element().declared().or(it.ty().declared()).is_none()
+                    || it.callees().any(|entry| entry.steps().any(is_hold))
+            }
             Op::Copy | Op::Field(_) | Op::Effect(_) | Op::Parameter(_) | Op::Item(_) => false,
             _ => true,
         };
-        self.trace(Path::new(), Reach::Frames, |it, _| keeps(it)).into_iter().map(|(end, _)| end).find(|it| is_hold(*it))
+        self.trace(Path::new(), Reach::Frames, |it, _| keeps(it))
+            .into_iter()
+            .map(|(end, _)| end)
+            .find(|it| is_hold(*it))
     }
 }

@@ -11,8 +11,12 @@ use crate::syntax::outline::{TypeKind, Visibility, Word};
 impl<'p> Analysis<'p> {
     /// The functions that hold any of the words, among those that can see a package, or among all. Sorted.
     pub fn holding(&self, words: impl IntoIterator<Item = Word>, owner: Option<usize>) -> Vec<FnId> {
-        let packages: Vec<_> = owner.map_or_else(|| (0..self.program.packages.len()).collect(), |it| self.program.dependents(it).to_vec());
-        let mut found: Vec<_> = words.into_iter().flat_map(|word| packages.iter().flat_map(move |it| self.program.functions_with(word, *it))).collect();
+        let packages: Vec<_> =
+            owner.map_or_else(|| (0..self.program.packages.len()).collect(), |it| self.program.dependents(it).to_vec());
+        let mut found: Vec<_> = words
+            .into_iter()
+            .flat_map(|word| packages.iter().flat_map(move |it| self.program.functions_with(word, *it)))
+            .collect();
         found.sort_unstable();
         found.dedup();
         found
@@ -39,16 +43,25 @@ impl<'p> Analysis<'p> {
         let mut names: Vec<_> = knowledge::names_with(has_effect).collect();
         names.extend(self.types().vocabulary.timeout_names().filter(|_| is_wanted(Effect::Timeout)));
         names.extend(["select", "select_biased"].into_iter().filter(|_| is_wanted(Effect::Race)));
-        self.holding(names.into_iter().flat_map(|name| self.spellings(name).into_iter().chain([Word::method(name)])), None)
+        self.holding(
+            names.into_iter().flat_map(|name| self.spellings(name).into_iter().chain([Word::method(name)])),
+            None,
+        )
     }
 
     /// Those in production code.
     pub fn effects(&'p self, functions: &[FnId], effect: Effect) -> Vec<Point<'p>> {
-        let production: Vec<_> = functions.iter().copied().filter(|it| self.program.function(*it).is_production()).collect();
+        let production: Vec<_> =
+            functions.iter().copied().filter(|it| self.program.function(*it).is_production()).collect();
         self.entries(&production).into_iter().flat_map(Point::all).filter(|it| it.is(effect)).collect()
     }
 
-    fn mentions(&'p self, mention: Mention, is_production: bool, candidates: impl FnOnce() -> Vec<FnId>) -> Rc<[Point<'p>]> {
+    fn mentions(
+        &'p self,
+        mention: Mention,
+        is_production: bool,
+        candidates: impl FnOnce() -> Vec<FnId>,
+    ) -> Rc<[Point<'p>]> {
         self.mentions.get(mention, || {
             let mut functions = candidates();
             // Tests neither mend nor break what they use.
@@ -107,7 +120,9 @@ impl<'p> Analysis<'p> {
             }
             if owner.kind() == TypeKind::Struct {
                 found.extend(self.holding([Word::field(name)], home));
-                found.retain(|it| field.decl().visibility > Visibility::Private || field.is_visible_to(self.program.function(*it)));
+                found.retain(|it| {
+                    field.decl().visibility > Visibility::Private || field.is_visible_to(self.program.function(*it))
+                });
             }
             found.sort_unstable();
             found.dedup();
@@ -122,8 +137,15 @@ impl<'p> Analysis<'p> {
     /// The values that it is given, at first or later.
     pub fn writes(&'p self, field: Field<'p>) -> Vec<Point<'p>> {
         let written = |used: &Point<'p>| match used.op() {
-            Op::Make { keys, .. } => keys.iter().position(|it| *it == Key::Field(field.id)).map(|at| used.operand(at)).into_iter().collect(),
-            _ => used.changes().into_iter().filter(|it| *it.op() == Op::Assign).map(|it| it.operand(1)).collect::<Vec<_>>(),
+            Op::Make { keys, .. } => {
+                keys.iter().position(|it| *it == Key::Field(field.id)).map(|at| used.operand(at)).into_iter().collect()
+            }
+            _ => used
+                .changes()
+                .into_iter()
+                .filter(|it| *it.op() == Op::Assign)
+                .map(|it| it.operand(1))
+                .collect::<Vec<_>>(),
         };
         self.uses_of_field(field).iter().flat_map(written).collect()
     }
@@ -137,7 +159,9 @@ impl<'p> Point<'p> {
             for user in view.users().filter(|it| it.operand(0) == view) {
                 match user.op() {
                     // Assigning to a local gives the name another value, and leaves the place alone.
-                    Op::Assign | Op::Update(_) if view == self || !matches!(view.op(), Op::Local { .. }) => found.push(user),
+                    Op::Assign | Op::Update(_) if view == self || !matches!(view.op(), Op::Local { .. }) => {
+                        found.push(user)
+                    }
                     Op::Update(_) if !user.name().is_empty() => found.push(user),
                     Op::Copy if !user.ty().is_shared => {}
                     op if op.is_transparent() => views.push(user),

@@ -25,7 +25,7 @@ use typed_arena::Arena;
 
 pub use self::constants::Numbers;
 pub use self::flow::{Flow, Following, Use};
-pub use self::origins::Reach;
+pub use self::origins::{Part, Reach};
 pub use self::paths::{Event, Next, Walk};
 pub use self::places::Place;
 use self::point::Frame;
@@ -51,17 +51,29 @@ pub struct Analysis<'p> {
     fates: Memo<(FnId, Id), Fate>,
     guards: Memo<FnId, Rc<[(Id, Point<'p>)]>>,
     /// The calls of each closure, and the sends that feed each read.
-invocations: Memo<Point<'p>, Rc<[Point<'p>]>>,
-contents: Memo<(Point<'p>, Following), Rc<[Point<'p>]>>,
-returners: Memo<(FnId, Id), Rc<[FnId]>>,
-routines: Memo<Point<'p>, Rc<[Point<'p>]>>,
+    invocations: Memo<Point<'p>, Rc<[Point<'p>]>>,
+    contents: Memo<(Point<'p>, Following), Rc<[Point<'p>]>>,
+    returners: Memo<(FnId, Id), Rc<[FnId]>>,
+    routines: Memo<Point<'p>, Rc<[Point<'p>]>>,
 }
 
 impl<'p> Analysis<'p> {
     pub fn new(types: Types<'p>) -> Self {
         let (frames, mentions, fates, guards, invocations, contents, returners, routines) = Default::default();
         let (program, graphs) = (types.program, Graphs::new(types));
-        Analysis { program, graphs, arena: Arena::new(), frames, mentions, fates, guards, invocations, contents, returners, routines }
+        Analysis {
+            program,
+            graphs,
+            arena: Arena::new(),
+            frames,
+            mentions,
+            fates,
+            guards,
+            invocations,
+            contents,
+            returners,
+            routines,
+        }
     }
 
     pub fn types(&self) -> &Types<'p> {

@@ -24,8 +24,13 @@ pub enum Reach {
 pub type Part<'p> = (Point<'p>, Path);
 
 /// Visits parts nearest first, one for each `key`. `step` adds those that a part leads to, and is false if it leads nowhere.
-fn search<'p, K: Hash + Eq>(seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: &mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool) -> Vec<Part<'p>> {
-    let (mut fuel, mut parts, mut seen, mut ends, mut next) = (Fuel::new(1), vec![seed], FxHashSet::default(), Vec::new(), 0);
+fn search<'p, K: Hash + Eq>(
+    seed: Part<'p>,
+    key: impl Fn(&Part<'p>) -> K,
+    step: &mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool,
+) -> Vec<Part<'p>> {
+    let (mut fuel, mut parts, mut seen, mut ends, mut next) =
+        (Fuel::new(1), vec![seed], FxHashSet::default(), Vec::new(), 0);
     while let Some(part) = parts.get(next).cloned() {
         if !part.0.is_nothing() && seen.insert(key(&part)) && (!fuel.burn() || !step(part.0, &part.1, &mut parts)) {
             ends.push(part);
@@ -42,7 +47,9 @@ impl<'p> Point<'p> {
     }
 
     fn trace_with(self, path: Path, reach: Reach, goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        search((self, path), |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
+        search((self, path), |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| {
+            goes_on(point, path) && point.step_back(path, reach, next)
+        })
     }
 
     pub fn origins(self, reach: Reach) -> Vec<Point<'p>> {
@@ -55,27 +62,36 @@ impl<'p> Point<'p> {
     }
 
     /// The same, where the result of a call for which `enters` does not hold is taken to be made of its arguments.
-    pub fn ingredients_through(self, reach: Reach, enters: &dyn Fn(Point<'p>) -> bool, goes_on: &mut dyn FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
+    pub fn ingredients_through(
+        self,
+        reach: Reach,
+        enters: &dyn Fn(Point<'p>) -> bool,
+        goes_on: &mut dyn FnMut(Point<'p>) -> bool,
+    ) -> Vec<Point<'p>> {
         let mut entered = FxHashSet::default();
-        let ends = search((self, Path::new()), |(point, path)| (point.site(), path.last().copied()), &mut |point, path, next| {
-            if !goes_on(point) {
-                return false;
-            }
-            let whole = |it: Point<'p>| (it, Path::new());
-            next.extend(point.side_inputs().into_iter().map(whole));
-            // A body says the same at each call.
-            let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !entered.insert((targets[0], path.last().copied())));
-            let has_origin = !is_skipped && point.step_back(path, reach, next);
-            if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_) | Op::Wrap(Case::Err)) {
-                next.extend(point.operands().map(whole));
-            }
-            match point.op() {
-                _ if has_origin || is_skipped => {}
-                Op::Routine(entry) => next.push(whole(point.to(*entry).exit())),
-                _ => next.extend(point.callees().map(|it| whole(it.exit()))),
-            }
-            has_origin || point.operands().len() > 0
-        });
+        let ends = search(
+            (self, Path::new()),
+            |(point, path)| (point.site(), path.last().copied()),
+            &mut |point, path, next| {
+                if !goes_on(point) {
+                    return false;
+                }
+                let whole = |it: Point<'p>| (it, Path::new());
+                next.extend(point.side_inputs().into_iter().map(whole));
+                // A body says the same at each call.
+                let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !entered.insert((targets[0], path.last().copied())));
+                let has_origin = !is_skipped && point.step_back(path, reach, next);
+                if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_) | Op::Wrap(Case::Err)) {
+                    next.extend(point.operands().map(whole));
+                }
+                match point.op() {
+                    _ if has_origin || is_skipped => {}
+                    Op::Routine(entry) => next.push(whole(point.to(*entry).exit())),
+                    _ => next.extend(point.callees().map(|it| whole(it.exit()))),
+                }
+                has_origin || point.operands().len() > 0
+            },
+        );
         ends.into_iter().map(|(end, _)| end).collect()
     }
 
@@ -128,7 +144,8 @@ impl<'p> Point<'p> {
 
     fn is_plain_call(self) -> bool {
         let Op::Call(targets) = self.op() else { return false };
-        let is_state = |it: Point| it.ty().family().is_some_and(Family::is_source) || *it.op() == Op::Lend || it.ty().is_shared;
+        let is_state =
+            |it: Point| it.ty().family().is_some_and(Family::is_source) || *it.op() == Op::Lend || it.ty().is_shared;
         let has_receiver = self.analysis().program.function(targets[0]).decl().has_receiver;
         !has_receiver && !self.ty().is(Family::Future) && self.operands().len() > 0 && !self.operands().any(is_state)
     }
@@ -137,13 +154,20 @@ impl<'p> Point<'p> {
     fn side_inputs(self) -> Vec<Point<'p>> {
         match self.op() {
             Op::Local { .. } => {
-                let lent = self.users().filter(|it| *it.op() == Op::Lend).flat_map(Point::users).filter(|it| it.operand(0).operand(0) != self || !it.is_read());
+                let lent = self
+                    .users()
+                    .filter(|it| *it.op() == Op::Lend)
+                    .flat_map(Point::users)
+                    .filter(|it| it.operand(0).operand(0) != self || !it.is_read());
                 let is_filling = |it: &Point| match it.op() {
                     Op::Update(_) | Op::Effect(Effect::Push(_) | Effect::Insert) => true,
                     Op::Foreign { is_method: true } => it.users().next().is_none(),
                     _ => false,
                 };
-                let filled = self.users().filter(|it| it.operand(0) == self && is_filling(it)).flat_map(|it| it.operands().skip(1));
+                let filled = self
+                    .users()
+                    .filter(|it| it.operand(0) == self && is_filling(it))
+                    .flat_map(|it| it.operands().skip(1));
                 lent.filter(|it| !it.op().is_transparent()).chain(filled).collect()
             }
             Op::Merge | Op::Exit if self.operands().len() > 1 => {
@@ -178,7 +202,9 @@ impl<'p> Point<'p> {
             Op::Unwrap(_) => only(first, same()),
             Op::Await | Op::Output | Op::Effect(Effect::BlockOn) => only(first, within(path, Key::Output)),
             Op::Invoke => only(first, within(path, Key::Result)),
-            Op::Routine(entry) => only(self.to(*entry).exit(), inside(path, Key::Output).or_else(|| inside(path, Key::Result))),
+            Op::Routine(entry) => {
+                only(self.to(*entry).exit(), inside(path, Key::Output).or_else(|| inside(path, Key::Result)))
+            }
             Op::Call(_) => self.callees().fold(false, |found, entry| {
                 found | only(entry.exit(), if entry.is_async() { inside(path, Key::Output) } else { same() })
             }),
@@ -187,29 +213,42 @@ impl<'p> Point<'p> {
                 go(&mut twins.filter_map(|it| analysis.entry(it.id)).map(Point::exit), same())
             }
             Op::Parameter(index) => go(&mut self.arguments(*index as usize, reach).into_iter(), same()),
-            Op::Field(key) => match self.field().filter(|it| reach == Reach::Anywhere && !analysis.types().field(*it).is_generic()) {
-                Some(field) if path.last() == Some(&Key::Element) && self.ty().family().is_some_and(Family::is_container) => {
-                    go(&mut self.contents(analysis.reads(field), Following::Place).iter().copied(), inside(path, Key::Element))
+            Op::Field(key) => {
+                match self.field().filter(|it| reach == Reach::Anywhere && !analysis.types().field(*it).is_generic()) {
+                    Some(field)
+                        if path.last() == Some(&Key::Element)
+                            && self.ty().family().is_some_and(Family::is_container) =>
+                    {
+                        go(
+                            &mut self.contents(analysis.reads(field), Following::Place).iter().copied(),
+                            inside(path, Key::Element),
+                        )
+                    }
+                    Some(field) => go(&mut analysis.writes(field).into_iter(), same()),
+                    None => only(first, within(path, *key)),
                 }
-                Some(field) => go(&mut analysis.writes(field).into_iter(), same()),
-                None => only(first, within(path, *key)),
-            },
+            }
             Op::Make { keys, .. } if !path.is_empty() => {
                 let is_own = keys.iter().any(|key| path.last() == Some(key));
                 let parts = keys.iter().zip(self.operands());
-                parts.fold(false, |found, (key, part)| found | only(part, if *key == Key::Rest && !is_own { same() } else { inside(path, *key) }))
+                parts.fold(false, |found, (key, part)| {
+                    found | only(part, if *key == Key::Rest && !is_own { same() } else { inside(path, *key) })
+                })
             }
             Op::Effect(effect) => match effect {
-                Effect::Pop(_) | Effect::Remove | Effect::Get | Effect::Peek | Effect::Advance => only(first, within(path, Key::Element)),
+                Effect::Pop(_) | Effect::Remove | Effect::Get | Effect::Peek | Effect::Advance => {
+                    only(first, within(path, Key::Element))
+                }
                 Effect::Scan | Effect::Clear | Effect::Take | Effect::Entry => only(first, same()),
                 Effect::Timeout if !path.is_empty() => only(first, same()),
                 Effect::New(_) if path.last() == Some(&Key::Element) => {
                     let following = if reach == Reach::Anywhere { Following::Place } else { Following::Downward };
                     go(&mut self.contents(vec![self], following).iter().copied(), inside(path, Key::Element))
                 }
-                Effect::Read(_) if reach == Reach::Anywhere => {
-                    go(&mut self.sends().iter().copied().map(Point::last_operand), inside(path, Key::Output).or_else(same))
-                }
+                Effect::Read(_) if reach == Reach::Anywhere => go(
+                    &mut self.sends().iter().copied().map(Point::last_operand),
+                    inside(path, Key::Output).or_else(same),
+                ),
                 _ => false,
             },
             _ => false,
@@ -221,7 +260,10 @@ impl<'p> Point<'p> {
         let Some(&first) = names.first() else { return Rc::default() };
         self.analysis().contents.get_or_cut((first, following), Rc::default(), || {
             let flow = Flow::of(names.into_iter().map(|it| (it, Path::new())), following);
-            flow.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert))).map(Point::last_operand).collect()
+            flow.acting()
+                .filter(|it| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)))
+                .map(Point::last_operand)
+                .collect()
         })
     }
 
@@ -247,7 +289,9 @@ impl<'p> Point<'p> {
             Op::Item(function) => self.analysis().entry(*function),
             _ => None,
         };
-        self.analysis().routines.get_or_cut(self, Rc::default(), || self.origins(Reach::Callers).into_iter().filter_map(entry).collect())
+        self.analysis()
+            .routines
+            .get_or_cut(self, Rc::default(), || self.origins(Reach::Callers).into_iter().filter_map(entry).collect())
     }
 
     /// For one half of a channel, where the channel is made.
@@ -264,5 +308,3 @@ impl<'p> Point<'p> {
         })
     }
 }
-
-

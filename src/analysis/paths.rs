@@ -54,20 +54,24 @@ impl<'p> Point<'p> {
     /// Looks for a way on from here, where its own value is `outcome`. It leads out to callers on the same task,
     /// and into the helpers that are given that value.
     pub fn walk(self, outcome: &[Case], mut visit: impl FnMut(Event<'p>) -> Next) -> Walk<'p> {
-self.walk_with(outcome, &mut visit)
-}
+        self.walk_with(outcome, &mut visit)
+    }
 
-fn walk_with(self, outcome: &[Case], visit: &mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p> {
-let mut facts = Facts::default();
+    fn walk_with(self, outcome: &[Case], visit: &mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p> {
+        let mut facts = Facts::default();
         facts.set(self, outcome.into());
-        let (mut visits, mut seen, mut fuel) = (vec![Visit { point: self, facts, from: 0 }], FxHashSet::default(), Fuel::new(1));
+        let (mut visits, mut seen, mut fuel) =
+            (vec![Visit { point: self, facts, from: 0 }], FxHashSet::default(), Fuel::new(1));
         for index in 0.. {
             let Some(Visit { point, facts, from }) = visits.get(index) else { break };
             let (point, facts) = (*point, facts.clone());
             let is_resumed = index == 0 || *visits[*from].point.op() == Op::Exit;
             let mut verdict = if is_resumed { Next::Go } else { visit(Event::Step(point)) };
             let onward = if verdict == Next::Go { facts.onward(point, is_resumed) } else { Vec::new() };
-            let is_end = || *point.op() == Op::Exit && (onward.is_empty() || point.starters().iter().any(|it| it.fate() != Fate::Here));
+            let is_end = || {
+                *point.op() == Op::Exit
+                    && (onward.is_empty() || point.starters().iter().any(|it| it.fate() != Fate::Here))
+            };
             if verdict == Next::Go && is_end() {
                 verdict = visit(Event::End(point));
             }
@@ -105,17 +109,33 @@ impl<'p> Facts<'p> {
                 (parent, facts)
             };
             // A closure returns to where it is called, if that is in sight.
-            let calls = point.routine().filter(|it| !point.is_async() && it.fate() == Fate::Here).map(|it| it.invocations().to_vec());
-            return calls.filter(|it| !it.is_empty()).unwrap_or_else(|| point.parents()).into_iter().map(resume).collect();
+            let calls = point
+                .routine()
+                .filter(|it| !point.is_async() && it.fate() == Fate::Here)
+                .map(|it| it.invocations().to_vec());
+            return calls
+                .filter(|it| !it.is_empty())
+                .unwrap_or_else(|| point.parents())
+                .into_iter()
+                .map(resume)
+                .collect();
         }
-        let is_decided = |it: Point<'p>| !matches!(it.core().op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_)) && !self.tag(it).is_empty();
+        let is_decided = |it: Point<'p>| {
+            !matches!(it.core().op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_)) && !self.tag(it).is_empty()
+        };
         if !is_resumed && matches!(point.op(), Op::Call(_)) && point.operands().any(is_decided) {
-            let entries: Vec<_> = point.runs().into_iter().filter(|it| it.caller() == Some(point)).map(|it| (it, self.clone())).collect();
+            let entries: Vec<_> =
+                point.runs().into_iter().filter(|it| it.caller() == Some(point)).map(|it| (it, self.clone())).collect();
             if !entries.is_empty() {
                 return entries;
             }
         }
-        point.graph().after(point.id).iter().filter_map(|&id| Some((point.to(id), self.entering(point, point.to(id))?))).collect()
+        point
+            .graph()
+            .after(point.id)
+            .iter()
+            .filter_map(|&id| Some((point.to(id), self.entering(point, point.to(id))?)))
+            .collect()
     }
 
     /// `None` if what is known closes the edge.
@@ -127,7 +147,9 @@ impl<'p> Facts<'p> {
                 let edge = to.node().before.iter().position(|it| *it == from.id).unwrap_or_default();
                 facts.set(to, self.tag(to.operand(edge)));
             }
-            Op::Assign if matches!(to.operand(0).op(), Op::Local { .. }) => facts.set(to.operand(0), self.tag(to.operand(1))),
+            Op::Assign if matches!(to.operand(0).op(), Op::Local { .. }) => {
+                facts.set(to.operand(0), self.tag(to.operand(1)))
+            }
             Op::Local { .. } if to.assignments().next().is_some() => facts.set(to, self.tag(to.operand(0))),
             // It is computed afresh.
             _ => facts.set(to, Tag::new()),
@@ -140,26 +162,36 @@ impl<'p> Facts<'p> {
         if let Some((_, tag)) = self.0.iter().find(|(own, _)| *own == value) {
             return tag.clone();
         }
-        let (inner, flag) = (|| self.tag(value.operand(0)), |it: Option<bool>| it.map(Case::Bool).into_iter().collect());
+        let (inner, flag) =
+            (|| self.tag(value.operand(0)), |it: Option<bool>| it.map(Case::Bool).into_iter().collect());
         match *value.op() {
             Op::Literal(Literal::Bool(it)) => flag(Some(it)),
             Op::Wrap(case) => std::iter::once(case).chain(inner()).collect(),
-            Op::Make { variant: Some((ty, index)), .. } if value.analysis().program.type_def(ty).kind() == TypeKind::Enum => {
+            Op::Make { variant: Some((ty, index)), .. }
+                if value.analysis().program.type_def(ty).kind() == TypeKind::Enum =>
+            {
                 [Case::Variant(ty, index)].into_iter().collect()
             }
             Op::Unwrap(_) => inner().into_iter().skip(1).collect(),
             Op::Field(Key::Nth(index)) => {
                 let whole = value.operand(0).core();
                 let whole = if *whole.op() == Op::Await { whole.operand(0).core() } else { whole };
-                if whole.is(Effect::Join) || matches!(whole.op(), Op::Make { .. }) { self.tag(whole.operand(index as usize)) } else { Tag::new() }
+                if whole.is(Effect::Join) || matches!(whole.op(), Op::Make { .. }) {
+                    self.tag(whole.operand(index as usize))
+                } else {
+                    Tag::new()
+                }
             }
             Op::Is(case) => flag(inner().first().and_then(|own| compare(*own, case))),
             Op::Not => inner().first().and_then(|it| it.opposite()).into_iter().collect(),
             Op::Binary(operator) if operator.is_equality() => {
-                let are_same = inner().first().zip(self.tag(value.operand(1)).first()).and_then(|(a, b)| compare(*a, *b));
+                let are_same =
+                    inner().first().zip(self.tag(value.operand(1)).first()).and_then(|(a, b)| compare(*a, *b));
                 flag(are_same.map(|it| it == (operator == Operator::Equal)))
             }
-            Op::Parameter(index) if value.routine().is_none() => value.caller().map(|it| self.tag(it.operand(index as usize))).unwrap_or_default(),
+            Op::Parameter(index) if value.routine().is_none() => {
+                value.caller().map(|it| self.tag(it.operand(index as usize))).unwrap_or_default()
+            }
             Op::Local { .. } if value.assignments().next().is_some() => Tag::new(),
             Op::Await | Op::Output | Op::Effect(Effect::BlockOn) => inner(),
             ref op if op.is_transparent() => inner(),

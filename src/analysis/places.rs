@@ -18,7 +18,7 @@ impl<'p> Place<'p> {
     pub fn name(self) -> &'p str {
         match self {
             Place::Field(field) if field.name().starts_with(|it: char| it.is_ascii_digit()) => field.variant_name(),
-Place::Field(field) => field.name(),
+            Place::Field(field) => field.name(),
             Place::Static(item) => item.name(),
             Place::Local(local) => local.name(),
         }
@@ -77,7 +77,8 @@ impl<'p> Point<'p> {
     /// A value in a container counts as the container.
     pub fn places(self, reach: Reach) -> Vec<Place<'p>> {
         let is_named = |it: Point| matches!(it.op(), Op::Item(_)) || it.field().is_some();
-        let ends = self.trace(Path::new(), reach, |it, _| !is_named(it) && !matches!(it.effect(), Some(Effect::New(_))));
+        let ends =
+            self.trace(Path::new(), reach, |it, _| !is_named(it) && !matches!(it.effect(), Some(Effect::New(_))));
         let mut places = Vec::new();
         for (end, path) in ends {
             let place = match (end.field(), end.op()) {
@@ -98,7 +99,9 @@ impl<'p> Point<'p> {
         self.users().filter(|it| it.operand(0) == self || *it.op() == Op::Merge).find_map(|user| match user.op() {
             Op::Field(key) => path.contains(key).then(|| user.first_local(path))?,
             Op::Unwrap(case) if case.is_failure() => None,
-            op if op.is_transparent() || matches!(op, Op::Await | Op::Unwrap(_) | Op::Wrap(_) | Op::Merge) => user.first_local(path),
+            op if op.is_transparent() || matches!(op, Op::Await | Op::Unwrap(_) | Op::Wrap(_) | Op::Merge) => {
+                user.first_local(path)
+            }
             _ => None,
         })
     }

@@ -16,8 +16,8 @@ pub struct Frame<'p> {
     graph: &'p Graph,
     /// `None` stands for every caller.
     caller: Option<Point<'p>>,
-/// The first call on the way here, and the last.
-calls: Option<[(FnId, Id); 2]>,
+    /// The first call on the way here, and the last.
+    calls: Option<[(FnId, Id); 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +50,7 @@ impl<'p> Analysis<'p> {
         let frame = self.frames.get((function, caller), || {
             let graph = self.graphs.of(self.program.function(function))?;
             let calls = caller.map(|it| [it.frame.calls.map_or(it.site(), |[first, _]| first), it.site()]);
-Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller, calls }))
+            Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller, calls }))
         });
         Some(Point { frame: frame?, id: NOTHING })
     }
@@ -195,7 +195,8 @@ impl<'p> Point<'p> {
 
     /// For the head of a loop, whether a point of the same function is written in it.
     pub fn encloses(self, other: Point<'p>) -> bool {
-        self.function() == other.function() && matches!(self.op(), Op::Loop { end } if (self.id..=*end).contains(&other.id))
+        self.function() == other.function()
+            && matches!(self.op(), Op::Loop { end } if (self.id..=*end).contains(&other.id))
     }
 
     pub fn dominates(self, other: Point<'p>) -> bool {
@@ -206,7 +207,9 @@ impl<'p> Point<'p> {
     pub fn guards(self) -> impl Iterator<Item = (Point<'p>, bool)> {
         let before = |it: &Point<'p>| Some(it.to(it.node().guard)).filter(|guard| !guard.is_nothing());
         // That an earlier loop has run out of items decides nothing.
-        let is_loop_end = |(test, holds): &(Point, bool)| !holds && test.operand(0).is(Effect::Advance) && test.operand(0).name().is_empty();
+        let is_loop_end = |(test, holds): &(Point, bool)| {
+            !holds && test.operand(0).is(Effect::Advance) && test.operand(0).name().is_empty()
+        };
         std::iter::successors(before(&self), before).map(Point::condition).filter(move |it| !is_loop_end(it))
     }
 
@@ -222,7 +225,9 @@ impl<'p> Point<'p> {
     /// For a test of which case a value is, the value and whether this result means that it failed.
     pub fn outcome(self, holds: bool) -> Option<(Point<'p>, bool)> {
         match *self.op() {
-            Op::Is(case) if case.is_failure() || case == Case::Ok => Some((self.operand(0), case.is_failure() == holds)),
+            Op::Is(case) if case.is_failure() || case == Case::Ok => {
+                Some((self.operand(0), case.is_failure() == holds))
+            }
             _ => None,
         }
     }
@@ -253,7 +258,12 @@ impl<'p> Point<'p> {
     /// The step that stands for it in the function where the search began. A closure stands for the call that it is given to.
     pub fn anchor(self) -> Point<'p> {
         let mut step = self.stack().last().unwrap_or(self);
-        while let Some(call) = step.routine().filter(|_| !step.is_async()).and_then(|it| it.users().find(|it| matches!(it.op(), Op::Call(_)))).filter(|_| step.routine().is_some_and(|it| it.fate() == super::Fate::Here)) {
+        while let Some(call) = step
+            .routine()
+            .filter(|_| !step.is_async())
+            .and_then(|it| it.users().find(|it| matches!(it.op(), Op::Call(_))))
+            .filter(|_| step.routine().is_some_and(|it| it.fate() == super::Fate::Here))
+        {
             step = call;
         }
         step
@@ -272,7 +282,9 @@ impl<'p> Point<'p> {
 
     /// The same point, with the function where its search began called from here.
     pub fn called_from(self, caller: Point<'p>) -> Option<Point<'p>> {
-        let enter = |call: Point<'p>, inner: Point<'p>| Some(call.callees().find(|it| it.function() == inner.function())?.to(inner.id));
+        let enter = |call: Point<'p>, inner: Point<'p>| {
+            Some(call.callees().find(|it| it.function() == inner.function())?.to(inner.id))
+        };
         self.stack().collect::<Vec<_>>().into_iter().rev().try_fold(caller, enter)
     }
 
@@ -288,7 +300,11 @@ impl<'p> Point<'p> {
     /// For an entry.
     pub fn parameter(self, index: usize) -> Option<Point<'p>> {
         let id = self.id as usize + 1 + index;
-        self.graph().nodes.get(id).filter(|it| it.op == Op::Parameter(index as u32) && it.routine == self.id).map(|_| self.to(id as Id))
+        self.graph()
+            .nodes
+            .get(id)
+            .filter(|it| it.op == Op::Parameter(index as u32) && it.routine == self.id)
+            .map(|_| self.to(id as Id))
     }
 
     pub fn is_receiver(self) -> bool {

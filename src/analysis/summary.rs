@@ -55,7 +55,9 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
         pending.reverse();
         while let Some(step) = pending.pop() {
             found.extend(Some(step).filter(|it| (self.test)(*it)));
-            for entry in step.runs().into_iter().filter(|it| self.within(*it).is_some() && seen.insert((step.site(), it.site()))) {
+            for entry in
+                step.runs().into_iter().filter(|it| self.within(*it).is_some() && seen.insert((step.site(), it.site())))
+            {
                 let start = pending.len();
                 pending.extend(entry.steps());
                 pending[start..].reverse();

@@ -29,7 +29,9 @@ impl<'p> Point<'p> {
     fn find_fate(self) -> Fate {
         let fate = |user: Point<'p>| match user.op() {
             Op::Effect(Effect::Spawn) => Some(Fate::Spawned),
-            Op::Effect(Effect::Push(_)) if user.operand(0).ty().is(Family::Tasks) && user.name().contains("spawn") => Some(Fate::Spawned),
+            Op::Effect(Effect::Push(_)) if user.operand(0).ty().is(Family::Tasks) && user.name().contains("spawn") => {
+                Some(Fate::Spawned)
+            }
             Op::Effect(Effect::Timeout | Effect::Race | Effect::Join | Effect::Limiter) => {
                 Some(if user.users().any(|it| it.is(Effect::Spawn)) { Fate::Spawned } else { Fate::Here })
             }
@@ -65,11 +67,11 @@ impl<'p> Point<'p> {
     /// Visits itself and the steps that run it on the same task, upward for as long as `goes_on` holds. Gives those
     /// of them that nothing on the task runs.
     pub fn climb(self, mut goes_on: impl FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
-self.climb_with(&mut goes_on)
-}
+        self.climb_with(&mut goes_on)
+    }
 
-fn climb_with(self, goes_on: &mut dyn FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
-let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(), Vec::new(), 0);
+    fn climb_with(self, goes_on: &mut dyn FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
+        let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(), Vec::new(), 0);
         while let Some(&step) = steps.get(next) {
             if seen.insert(step) && goes_on(step) {
                 let starters = step.starters();
@@ -101,6 +103,7 @@ let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(
     /// Whether code that is out of sight may call its function.
     pub fn is_exposed(self) -> bool {
         let function = self.function();
-        function.decl().visibility == Visibility::Public && (function.trait_name().is_none() || function.own_trait().is_none())
+        function.decl().visibility == Visibility::Public
+            && (function.trait_name().is_none() || function.own_trait().is_none())
     }
 }

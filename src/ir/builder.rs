@@ -47,10 +47,25 @@ pub fn lower<'p>(types: &Types<'p>, function: Func<'p>, body: &Body) -> Graph {
         let (in_scope, targets, returns, is_hint_late, is_inlined) = Default::default();
         let (range, at, routine, turn) = (function.decl().declared.range, None, NOTHING, NOTHING);
         let mut builder = Builder {
-            types, function, body, nodes, at, range, locals, in_scope, hints, is_hint_late, routine, turn, targets, returns, is_inlined,
+            types,
+            function,
+            body,
+            nodes,
+            at,
+            range,
+            locals,
+            in_scope,
+            hints,
+            is_hint_late,
+            routine,
+            turn,
+            targets,
+            returns,
+            is_inlined,
         };
         let parameters = &types.signature(function).parameters;
-        builder.routine(function.decl().kind == FunctionKind::Async, |it| it.parameters_and_body(body.root(), parameters));
+        builder
+            .routine(function.decl().kind == FunctionKind::Async, |it| it.parameters_and_body(body.root(), parameters));
         builder
     };
     let first = pass(FxHashMap::default());
@@ -89,9 +104,13 @@ impl Builder<'_, '_> {
         let id = self.nodes.len() as Id;
         let common = before.iter().rev().copied().reduce(|a, b| self.common_dominator(a, b));
         let dominator = common.unwrap_or(self.routine);
-        let guard = self.nodes.get(dominator as usize).map_or(NOTHING, |it| if matches!(it.op, Op::When(_)) { dominator } else { it.guard });
-        let (name, operands, range, routine, turn) = (Name::default(), operands.into(), self.range, self.routine, self.turn);
-                self.at = common.map(|_| id);
+        let guard = self
+            .nodes
+            .get(dominator as usize)
+            .map_or(NOTHING, |it| if matches!(it.op, Op::When(_)) { dominator } else { it.guard });
+        let (name, operands, range, routine, turn) =
+            (Name::default(), operands.into(), self.range, self.routine, self.turn);
+        self.at = common.map(|_| id);
         self.nodes.push(Node { op, name, operands, before, range, ty, routine, turn, dominator, guard });
         id
     }
@@ -157,7 +176,9 @@ impl Builder<'_, '_> {
     pub fn unwrap(&mut self, case: Case, value: Id) -> Id {
         match self.ty(value).clone() {
             ty if ty.is_lock_result && case == Case::Ok => self.add(Op::Pass, &[value], ty.unwrapped()),
-            ty if matches!(case, Case::Ok | Case::Ready | Case::None) => self.add(Op::Unwrap(case), &[value], ty.unwrapped()),
+            ty if matches!(case, Case::Ok | Case::Ready | Case::None) => {
+                self.add(Op::Unwrap(case), &[value], ty.unwrapped())
+            }
             _ => self.add(Op::Unwrap(case), &[value], Ty::default()),
         }
     }
@@ -187,7 +208,8 @@ impl Builder<'_, '_> {
         (own.before, own.routine, own.turn) = (Ids::new(), entry, NOTHING);
         let value = self.scoped(inside);
         let last = self.arm(value);
-        let (before, values): (Ids, Ids) = std::mem::replace(&mut self.returns, returns).into_iter().chain(last).unzip();
+        let (before, values): (Ids, Ids) =
+            std::mem::replace(&mut self.returns, returns).into_iter().chain(last).unzip();
         self.range = range;
         let exit = self.add_after(before, Op::Exit, &values, self.joined(&values));
         self.nodes[entry as usize].op = Op::Entry { exit, is_async };

@@ -36,7 +36,9 @@ impl<'p> Builder<'p, '_> {
         let program = self.types.program;
         match (self.resolve(path), path.last()) {
             (Some(Target::Function(id)), _) => [program.function(id)].into_iter().collect(),
-            (None, Some(name)) => self.owner_in(path).declared().map(|it| self.methods_of(program.type_def(it), name)).unwrap_or_default(),
+            (None, Some(name)) => {
+                self.owner_in(path).declared().map(|it| self.methods_of(program.type_def(it), name)).unwrap_or_default()
+            }
             _ => Functions::new(),
         }
     }
@@ -80,7 +82,9 @@ impl<'p> Builder<'p, '_> {
         // An alias hides the name that the library's rows know.
         let semaphore = [Name::new_static("Semaphore")];
         let qualifier = if owner.is(Family::Semaphore) { &semaphore } else { qualifier };
-        let is_method = name == "clone" || (knowledge::is_library_method(name) && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase)));
+        let is_method = name == "clone"
+            || (knowledge::is_library_method(name)
+                && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase)));
         let label = qualifier.last().filter(|_| name.ends_with("new")).unwrap_or(name);
         match knowledge::meaning(Callee::Function(qualifier), name, arguments.len()) {
             _ if self.is_listed_timeout(name) => self.listed_timeout(name, &arguments),
@@ -89,27 +93,36 @@ impl<'p> Builder<'p, '_> {
             None => {
                 let operands = self.lower_all(&arguments);
                 let op = match owner.family() {
-                    Some(family) if family.is_container() || matches!(family, Family::Tasks | Family::Selector) => Op::Effect(Effect::New(family)),
+                    Some(family) if family.is_container() || matches!(family, Family::Tasks | Family::Selector) => {
+                        Op::Effect(Effect::New(family))
+                    }
                     // What is given nothing but a connection, and gives something back, reads it.
-_ if operands.len() == 1 && self.node(operands[0]).op == Op::Lend && self.ty(operands[0]).is(Family::Connection) && owner.is_open() => Op::Effect(Effect::Read(Reading::Message)),
-_ if name == "default" => Op::Effect(Effect::New(Family::Queue)),
+                    _ if operands.len() == 1
+                        && self.node(operands[0]).op == Op::Lend
+                        && self.ty(operands[0]).is(Family::Connection)
+                        && owner.is_open() =>
+                    {
+                        Op::Effect(Effect::Read(Reading::Message))
+                    }
+                    _ if name == "default" => Op::Effect(Effect::New(Family::Queue)),
                     _ => Op::Foreign { is_method: false },
                 };
                 self.named(op, label, &operands, owner)
             }
         }
-        
     }
 
     pub fn call_method(&mut self, name: &str, mut arguments: Arguments) -> Id {
         let Some(mut receiver) = arguments.first().map(|it| self.lower(*it)) else { return NOTHING };
         let (count, mut seen) = (arguments.len(), Vec::new());
-receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some() && name != "clone");
+        receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some() && name != "clone");
         loop {
             arguments[0] = Argument::Lowered(receiver);
             let ty = self.ty(receiver);
             let meaning = knowledge::meaning(Callee::Method(ty), name, count - 1);
-            let owner = ty.declared().filter(|it| !seen.contains(it) && !meaning.is_some_and(|it| is_about_wrapper(it, name, ty)));
+            let owner = ty
+                .declared()
+                .filter(|it| !seen.contains(it) && !meaning.is_some_and(|it| is_about_wrapper(it, name, ty)));
             let mut own = match owner {
                 Some(owner) => self.methods_of(self.types.program.type_def(owner), name),
                 None if meaning.is_some() && knowledge::is_library_method(name) => Functions::new(),
@@ -139,7 +152,8 @@ receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some()
     /// Where the receiver's type does not tell: an extension trait's method, or the only one of that name.
     fn methods_by_name(&self, receiver: &Ty, name: &str, count: usize) -> Functions<'p> {
         let (program, user) = (self.types.program, self.function);
-        let is_extension = |it: &Func<'p>| it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait);
+        let is_extension =
+            |it: &Func<'p>| it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait);
         let found: Functions = (program.functions_named(name))
             .filter(|it| it.decl().has_receiver && it.decl().parameters.len() == count && it.role() <= user.role())
             .filter(|it| program.can_see(user.package(), it.package()) && it.is_visible_to(user))
@@ -162,26 +176,41 @@ receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some()
         for (index, &argument) in arguments.iter().enumerate() {
             let expected = signature.parameters.get(index).cloned().unwrap_or_default();
             let operand = match argument {
-                Argument::Written(node) if self.body.node(node).kind == Kind::Closure => self.closure(node, &expected.substitute(&bound)),
+                Argument::Written(node) if self.body.node(node).kind == Kind::Closure => {
+                    self.closure(node, &expected.substitute(&bound))
+                }
                 other => self.lower(other),
             };
-            let operand = if self.ty(operand).head == expected.head { operand } else { self.coerce(operand, |it| it.head == expected.head) };
-expected.bind(self.ty(operand), &mut bound);
+            let operand = if self.ty(operand).head == expected.head {
+                operand
+            } else {
+                self.coerce(operand, |it| it.head == expected.head)
+            };
+            expected.bind(self.ty(operand), &mut bound);
             if !expected.is_generic() && !expected.is_open() && operand != NOTHING {
                 self.hint(operand, |_| expected.clone());
             }
             operands.push(operand);
         }
-        let targets = functions.iter().filter(|it| it.decl().body.is_some() && it.decl().parameters.len() == operands.len());
+        let targets =
+            functions.iter().filter(|it| it.decl().body.is_some() && it.decl().parameters.len() == operands.len());
         let (targets, ty): (SmallVec<_>, _) = (targets.map(|it| it.id).collect(), signature.output.substitute(&bound));
-        let op = if targets.is_empty() { Op::Foreign { is_method: functions[0].decl().has_receiver } } else { Op::Call(targets) };
+        let op = if targets.is_empty() {
+            Op::Foreign { is_method: functions[0].decl().has_receiver }
+        } else {
+            Op::Call(targets)
+        };
         self.named(op, name, &operands, ty)
     }
 
     /// Calls a closure or a function that is given to a library, in place.
     pub fn apply(&mut self, callee: Argument, inputs: &[Id]) -> Id {
         let (body, arguments) = (self.body, inputs.iter().map(|it| Argument::Lowered(*it)));
-        let written = if let Argument::Written(node) = callee { Some((&body.node(node).kind, body.children(node))) } else { None };
+        let written = if let Argument::Written(node) = callee {
+            Some((&body.node(node).kind, body.children(node)))
+        } else {
+            None
+        };
         match written {
             Some((Kind::Closure, [patterns @ .., inside])) => self.scoped(|it| {
                 let outer = (std::mem::take(&mut it.returns), std::mem::replace(&mut it.is_inlined, true));
@@ -212,7 +241,10 @@ expected.bind(self.ty(operand), &mut bound);
 
     fn listed_timeout(&mut self, name: &str, arguments: &[Argument]) -> Id {
         let operands = self.lower_all(arguments);
-        let is_limit = |it: &Id| matches!(self.ty(*it).head, Head::Library(Family::Duration | Family::Instant | Family::Number(_))) || (matches!(self.node(*it).op, Op::Opaque | Op::Item(_)) && !self.node(*it).name.is_empty());
+        let is_limit = |it: &Id| {
+            matches!(self.ty(*it).head, Head::Library(Family::Duration | Family::Instant | Family::Number(_)))
+                || (matches!(self.node(*it).op, Op::Opaque | Op::Item(_)) && !self.node(*it).name.is_empty())
+        };
         let (limits, others): (Ids, Ids) = operands.iter().copied().partition(is_limit);
         let wait = if let [only] = others[..] { only } else { self.effect(Effect::Join, name, &others, Ty::default()) };
         self.timeout(name, wait, limits.first().copied().unwrap_or(NOTHING))
@@ -225,7 +257,9 @@ fn is_about_wrapper(meaning: Meaning, name: &str, ty: &Ty) -> bool {
         Meaning::Copy => name == "clone" || ty.is_optional(),
         Meaning::Does(Effect::Lock | Effect::Share) | Meaning::With => ty.is_locked || name == "upgrade",
         Meaning::Does(Effect::Take) | Meaning::Pass | Meaning::Assign | Meaning::Replace => ty.is_optional(),
-        Meaning::Combine(_) | Meaning::Is(_) | Meaning::Unwrap | Meaning::Convert => ty.is_optional() || ty.is_lock_result,
+        Meaning::Combine(_) | Meaning::Is(_) | Meaning::Unwrap | Meaning::Convert => {
+            ty.is_optional() || ty.is_lock_result
+        }
         _ => false,
     }
 }

@@ -34,7 +34,12 @@ impl Builder<'_, '_> {
             Meaning::With if rest.is_empty() => self.apply(first, &[]),
             Meaning::With => {
                 let value = self.lower(first);
-                let inside = self.effect(Effect::Lock, name, &[value], Ty { is_locked: name != "lock", ..self.ty(value).clone() });
+                let inside = self.effect(
+                    Effect::Lock,
+                    name,
+                    &[value],
+                    Ty { is_locked: name != "lock", ..self.ty(value).clone() },
+                );
                 self.apply(last, &[inside])
             }
             Meaning::InsertWith => {
@@ -71,7 +76,8 @@ impl Builder<'_, '_> {
     fn combine(&mut self, combinator: Combinator, value: Id, arguments: &[Argument]) -> Id {
         use Combinator::*;
         let nothing = Argument::Lowered(NOTHING);
-        let (first, last) = (arguments.first().copied().unwrap_or(nothing), arguments.last().copied().unwrap_or(nothing));
+        let (first, last) =
+            (arguments.first().copied().unwrap_or(nothing), arguments.last().copied().unwrap_or(nothing));
         if self.ty(value).is_lock_result && matches!(combinator, MapErr | OrElse | Inspect(_)) {
             return value;
         }
@@ -121,7 +127,11 @@ impl Builder<'_, '_> {
         match traversal {
             Traversal::ForEach => self.named(Op::Opaque, name, &[result], Ty::default()),
             Traversal::Map => {
-                let item = if name == "map" { result } else { self.add(Op::Pass, &[result], self.ty(result).clone().unwrapped()) };
+                let item = if name == "map" {
+                    result
+                } else {
+                    self.add(Op::Pass, &[result], self.ty(result).clone().unwrapped())
+                };
                 self.list(Family::Iterator, &[item])
             }
             Traversal::Filter => self.named(Op::Pass, name, &operands, ty),
@@ -132,7 +142,9 @@ impl Builder<'_, '_> {
                 self.perform(Effect::Get, name, &mut operands, Ty::default())
             }
             Traversal::Test => self.perform(Effect::Contains, name, &mut operands, Ty::default()),
-            Traversal::Retain => self.effect(Effect::Retain, name, &operands, Ty::library(Family::Iterator, [ty.element()])),
+            Traversal::Retain => {
+                self.effect(Effect::Retain, name, &operands, Ty::library(Family::Iterator, [ty.element()]))
+            }
         }
     }
 
@@ -157,7 +169,7 @@ impl Builder<'_, '_> {
         let builder = self.lower(builder);
         let call = self.apply(service, &[]);
         let chain = std::iter::successors(Some(builder), |it| self.node(*it).operands.first().copied());
-let mut links = chain.flat_map(|it| self.node(it).operands.get(1).copied().into_iter().chain([it]));
+        let mut links = chain.flat_map(|it| self.node(it).operands.get(1).copied().into_iter().chain([it]));
         let Some(layer) = links.find(|it| self.node(*it).op == Op::Effect(Effect::Timeout)) else { return call };
         self.range = self.node(layer).range;
         self.timeout("timeout", call, self.node(layer).operands[1])

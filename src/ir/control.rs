@@ -114,8 +114,12 @@ impl Builder<'_, '_> {
     }
 
     fn select(&mut self, branches: &[NodeId]) -> Id {
-        let parts: Vec<_> = branches.iter().filter_map(|it| <[NodeId; 4]>::try_from(self.body.children(*it)).ok()).collect();
-        let futures: Vec<_> = parts.iter().map(|[future, _, precondition, _]| (self.value(*precondition), self.value(*future)).1).collect();
+        let parts: Vec<_> =
+            branches.iter().filter_map(|it| <[NodeId; 4]>::try_from(self.body.children(*it)).ok()).collect();
+        let futures: Vec<_> = parts
+            .iter()
+            .map(|[future, _, precondition, _]| (self.value(*precondition), self.value(*future)).1)
+            .collect();
         let race = self.effect(Effect::Race, "select!", &futures, Ty::default());
         let (from, mut results) = (self.at, Vec::new());
         for (index, (&[_, pattern, _, body], future)) in parts.iter().zip(futures).enumerate() {
@@ -170,7 +174,7 @@ impl Builder<'_, '_> {
 
     pub fn each(&mut self, label: Option<Name>, items: Id, turn: impl FnOnce(&mut Self, Id)) -> Id {
         let items = self.coerce(items, |it| it.family().is_some());
-self.repeat(label, &[items], |it| {
+        self.repeat(label, &[items], |it| {
             let effect = match it.ty(items).family() {
                 Some(Family::Connection) => Effect::Read(Reading::Line),
                 Some(Family::Receiver | Family::Stream) => Effect::Read(Reading::Message),

@@ -55,15 +55,21 @@ impl<'p> Builder<'p, '_> {
         let ty = Ty { is_lock_result: false, ..self.ty(first).clone() };
         match (kind, operands) {
             (Kind::Field(name), _) => self.field(first, name),
-            (Kind::Index, &[_, index]) if matches!(self.node(index).op, Op::Range { .. }) => self.add(Op::Pass, operands, ty),
+            (Kind::Index, &[_, index]) if matches!(self.node(index).op, Op::Range { .. }) => {
+                self.add(Op::Pass, operands, ty)
+            }
             (Kind::Index, &[_, index]) => {
-let container = self.coerce(first, |_| true);
-self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
-}
+                let container = self.coerce(first, |_| true);
+                self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
+            }
             (Kind::Tuple, []) => NOTHING,
             (Kind::Tuple, _) => {
                 let ty = Ty::new(Head::Tuple, operands.iter().map(|it| self.ty(*it).clone()));
-                self.add(Op::Make { variant: None, keys: (0..operands.len() as u32).map(Key::Nth).collect() }, operands, ty)
+                self.add(
+                    Op::Make { variant: None, keys: (0..operands.len() as u32).map(Key::Nth).collect() },
+                    operands,
+                    ty,
+                )
             }
             (Kind::List, _) => self.list(Family::Queue, operands),
             (Kind::Invoke, _) => self.add(Op::Invoke, operands, ty.element()),
@@ -75,7 +81,9 @@ self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
             (Kind::Assign, &[target, value]) => self.assign(target, value),
             (Kind::Update(operator), _) => self.add(Op::Update(*operator), operands, ty),
             (Kind::Binary(operator), _) => self.binary(*operator, operands),
-            (Kind::Range { inclusive }, _) => self.add(Op::Range { inclusive: *inclusive }, operands, Ty::library(Family::Iterator, [ty])),
+            (Kind::Range { inclusive }, _) => {
+                self.add(Op::Range { inclusive: *inclusive }, operands, Ty::library(Family::Iterator, [ty]))
+            }
             (Kind::Return, _) => self.leave(first),
             _ => self.add(Op::Opaque, operands, Ty::default()),
         }
@@ -85,7 +93,9 @@ self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
         let are = |family| operands.iter().filter(|it| self.ty(**it).is(family)).count();
         let ty = match operands {
             _ if operator.is_equality() || operator.is_ordering() => Ty::library(Family::Bool, []),
-            _ if are(Family::Instant) == 2 => return self.effect(Effect::Elapsed, "", operands, Ty::library(Family::Duration, [])),
+            _ if are(Family::Instant) == 2 => {
+                return self.effect(Effect::Elapsed, "", operands, Ty::library(Family::Duration, []));
+            }
             _ if are(Family::Instant) == 0 && are(Family::Duration) > 0 => Ty::library(Family::Duration, []),
             _ => operands.iter().fold(Ty::default(), |ty, it| ty.or(self.ty(*it))),
         };
@@ -94,8 +104,12 @@ self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
 
     pub fn assign(&mut self, target: Id, value: Id) -> Id {
         let ty = self.ty(value).clone();
-let target = if self.ty(target).head == ty.head { target } else { self.coerce(target, |it| it.is_optional() || it.head == ty.head) };
-self.hint(target, |_| ty.clone());
+        let target = if self.ty(target).head == ty.head {
+            target
+        } else {
+            self.coerce(target, |it| it.is_optional() || it.head == ty.head)
+        };
+        self.hint(target, |_| ty.clone());
         self.add(Op::Assign, &[target, value], ty)
     }
 
@@ -136,8 +150,8 @@ self.hint(target, |_| ty.clone());
 
     pub fn field(&mut self, mut base: Id, name: &str) -> Id {
         let mut seen = Vec::new();
-base = self.through_pointer(base, |it| it.field(0, name).is_some());
-while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
+        base = self.through_pointer(base, |it| it.field(0, name).is_some());
+        while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
             seen.push(owner);
             match self.types.program.type_def(owner).field(0, name) {
                 Some(field) => return self.project(base, field),
@@ -154,7 +168,9 @@ while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it))
     /// The one field of this name that the function can see.
     fn only_field(&self, name: &str) -> Option<Field<'p>> {
         let (program, user) = (self.types.program, self.function);
-        let is_visible = |it: &Field| program.can_see(user.package(), it.package()) && it.owner().role() <= user.role() && it.is_visible_to(user);
+        let is_visible = |it: &Field| {
+            program.can_see(user.package(), it.package()) && it.owner().role() <= user.role() && it.is_visible_to(user)
+        };
         let mut all = program.fields_named(name).filter(|it| it.owner().kind() == TypeKind::Struct).filter(is_visible);
         all.next().filter(|_| all.next().is_none())
     }
@@ -167,23 +183,29 @@ while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it))
         let node = self.node(base);
         match node.operands.get(index as usize) {
             Some(&part) if matches!(node.op, Op::Make { variant: None, .. }) => part,
-            _ if node.ty.head == Head::Tuple => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.argument(index as usize)),
+            _ if node.ty.head == Head::Tuple => {
+                self.add(Op::Field(Key::Nth(index)), &[base], node.ty.argument(index as usize))
+            }
             _ if node.ty.is(Family::Queue) => self.add(Op::Field(Key::Nth(index)), &[base], node.ty.element()),
-_ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
+            _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
         }
     }
 
     /// A library's smart pointer, such as a web framework's `State<T>`, stands for a `T` that has what is asked for.
     pub fn through_pointer(&mut self, value: Id, has_it: impl Fn(TypeDef<'p>) -> bool) -> Id {
         let (ty, inner) = (self.ty(value), self.ty(value).argument(0));
-        let is_pointer = matches!(ty.head, Head::Foreign(_)) && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
+        let is_pointer = matches!(ty.head, Head::Foreign(_))
+            && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
         if is_pointer { self.add(Op::Pass, &[value], inner) } else { value }
     }
 
     /// Through the `Deref` of this program, if that gives what is wanted.
     pub fn coerce(&mut self, value: Id, is_wanted: impl Fn(&Ty) -> bool) -> Id {
         let ty = self.ty(value);
-        let target = ty.declared().filter(|_| !ty.is_optional()).and_then(|it| self.types.target_of(self.types.program.type_def(it), ty));
+        let target = ty
+            .declared()
+            .filter(|_| !ty.is_optional())
+            .and_then(|it| self.types.target_of(self.types.program.type_def(it), ty));
         if target.is_some_and(|it| is_wanted(&it)) { self.dereference(value).unwrap_or(value) } else { value }
     }
 
@@ -201,7 +223,9 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
     /// The type that a path starts with, if it is an associated item's.
     pub fn owner_in(&self, path: &[Name]) -> Ty {
         match path {
-            [owner @ .., _] if owner.last().is_some_and(|it| it.starts_with(char::is_uppercase)) => self.type_named(owner),
+            [owner @ .., _] if owner.last().is_some_and(|it| it.starts_with(char::is_uppercase)) => {
+                self.type_named(owner)
+            }
             _ => Ty::default(),
         }
     }
@@ -211,7 +235,11 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
     }
 
     pub fn resolve(&self, path: &[Name]) -> Option<Target> {
-        self.types.program.resolve(self.function.body_scope(), path, Namespace::Values).filter(|it| it.1.is_empty()).map(|it| it.0)
+        self.types
+            .program
+            .resolve(self.function.body_scope(), path, Namespace::Values)
+            .filter(|it| it.1.is_empty())
+            .map(|it| it.0)
     }
 
     pub fn variant(&self, path: &[Name]) -> Option<(TypeDef<'p>, usize)> {
@@ -222,7 +250,11 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
             Some(_) => return None,
             None => {}
         }
-        let in_enum = self.owner_in(path).declared().map(|it| program.type_def(it)).and_then(|it| Some((it, it.variant_named(name)?)));
+        let in_enum = self
+            .owner_in(path)
+            .declared()
+            .map(|it| program.type_def(it))
+            .and_then(|it| Some((it, it.variant_named(name)?)));
         let as_struct = || Some((program.type_def(self.type_named(path).declared()?), 0));
         in_enum.or_else(|| as_struct().filter(|(it, _)| it.kind() == TypeKind::Struct))
     }
@@ -237,7 +269,9 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
                 let ty = if item.is_constant() { self.types.signature(item).output.clone() } else { Ty::default() };
                 self.named(Op::Item(item.id), name, &[], ty)
             }
-            None if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => self.foreign_variant(name, &[]),
+            None if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => {
+                self.foreign_variant(name, &[])
+            }
             None => self.named(Op::Opaque, name, &[], self.owner_in(path)),
         }
     }
@@ -260,7 +294,8 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
                 self.types.field(program.field(*field)).bind(self.ty(*part), &mut bound);
             }
         }
-        let argument = |name: &Name| bound.iter().find(|(own, _)| own == name).map(|(_, ty)| ty.clone()).unwrap_or_default();
+        let argument =
+            |name: &Name| bound.iter().find(|(own, _)| own == name).map(|(_, ty)| ty.clone()).unwrap_or_default();
         let ty = Ty::new(Head::Declared(owner.id), owner.decl().generics.iter().map(|it| argument(&it.name)));
         let name = owner.decl().variants.get(variant).map_or("", |it| &it.name);
         self.named(Op::Make { variant: Some((owner.id, variant as u32)), keys: keys.into() }, name, parts, ty)
@@ -276,7 +311,9 @@ _ => self.add(Op::Field(Key::Nth(index)), &[base], Ty::default()),
                 continue;
             };
             let (field, value) = (variant.and_then(|(ty, index)| ty.field(index, name)), self.value(written));
-            if let Some(ty) = field.map(|it| self.types.field(it).clone()).filter(|it| !it.is_generic()) { self.hint(value, |_| ty.clone()); }
+            if let Some(ty) = field.map(|it| self.types.field(it).clone()).filter(|it| !it.is_generic()) {
+                self.hint(value, |_| ty.clone());
+            }
             self.range = body.node(member).range;
             keys.push(field.map_or(Key::Named(Word::plain(name)), |it| Key::Field(it.id)));
             parts.push(self.named(Op::Member, name, &[value], self.ty(value).clone()));

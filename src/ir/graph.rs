@@ -47,13 +47,18 @@ pub enum Literal {
 #[derive(Debug, PartialEq)]
 pub enum Op {
     /// The start of a routine: the function itself, a closure or an async block. Its parameters follow.
-    Entry { exit: Id, is_async: bool },
+    Entry {
+        exit: Id,
+        is_async: bool,
+    },
     /// The value for each edge into it.
     Exit,
     /// The value for each edge into it.
     Merge,
     /// What a `for` goes through. Its last node is `end`.
-    Loop { end: Id },
+    Loop {
+        end: Id,
+    },
     /// The edge back to a loop's head.
     Next(Id),
     /// value
@@ -68,7 +73,9 @@ pub enum Op {
     /// A constant, static or function, by name.
     Item(FnId),
     /// first value
-    Local { scope_end: Id },
+    Local {
+        scope_end: Id,
+    },
     /// target, value
     Assign,
     /// target, amount
@@ -78,7 +85,10 @@ pub enum Op {
     /// value; in a struct literal
     Member,
     /// a part for each key
-    Make { variant: Option<(TypeId, u32)>, keys: Box<[Key]> },
+    Make {
+        variant: Option<(TypeId, u32)>,
+        keys: Box<[Key]>,
+    },
     /// value
     Wrap(Case),
     /// value
@@ -96,7 +106,9 @@ pub enum Op {
     /// left, right
     Binary(Operator),
     /// start, end
-    Range { inclusive: bool },
+    Range {
+        inclusive: bool,
+    },
     /// A closure or async block as a value, by its entry.
     Routine(Id),
     /// arguments
@@ -109,7 +121,9 @@ pub enum Op {
     Output,
     Effect(Effect),
     /// A call of which only the name is known: receiver, if any, and arguments.
-    Foreign { is_method: bool },
+    Foreign {
+        is_method: bool,
+    },
     /// any
     Opaque,
 }
@@ -169,7 +183,7 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     after: Lists,
     users: Lists,
-assignments: Lists,
+    assignments: Lists,
     /// Each node's interval in a walk of the dominator tree.
     dominated: Vec<(u32, u32)>,
     last_uses: Vec<Id>,
@@ -180,12 +194,20 @@ impl Graph {
     pub(super) fn new(mut nodes: Vec<Node>) -> Graph {
         nodes.shrink_to_fit();
         let all = nodes.iter().enumerate().map(|(id, node)| (id as Id, node));
-        let back = all.clone().filter_map(|(id, node)| if let Op::Next(head) = node.op { Some((id, head)) } else { None });
+        let back =
+            all.clone().filter_map(|(id, node)| if let Op::Next(head) = node.op { Some((id, head)) } else { None });
         let edges = all.clone().flat_map(|(id, node)| node.before.iter().map(move |&before| (before, id))).chain(back);
         let uses = all.clone().flat_map(|(id, node)| node.operands.iter().map(move |&operand| (operand, id)));
-        let (after, users) = (Lists::new(nodes.len(), edges), Lists::new(nodes.len(), uses.filter(|it| it.0 != NOTHING)));
-        let changes = all.clone().filter(|(_, node)| matches!(node.op, Op::Assign | Op::Update(_))).map(|(id, node)| (node.operands[0], id));
-        let assignments = Lists::new(nodes.len(), changes.filter(|(target, _)| matches!(nodes[*target as usize].op, Op::Local { .. })));
+        let (after, users) =
+            (Lists::new(nodes.len(), edges), Lists::new(nodes.len(), uses.filter(|it| it.0 != NOTHING)));
+        let changes = all
+            .clone()
+            .filter(|(_, node)| matches!(node.op, Op::Assign | Op::Update(_)))
+            .map(|(id, node)| (node.operands[0], id));
+        let assignments = Lists::new(
+            nodes.len(),
+            changes.filter(|(target, _)| matches!(nodes[*target as usize].op, Op::Local { .. })),
+        );
         let mut mentions = Vec::new();
         all.for_each(|(id, node)| node.op.mentions(|mention| mentions.push((mention, id))));
         mentions.sort_unstable();
@@ -230,7 +252,11 @@ impl Op {
             Op::Is(Case::Variant(ty, index)) => note(Mention::Variant(*ty, *index)),
             Op::Make { variant: Some((ty, index)), keys } => {
                 note(Mention::Variant(*ty, *index));
-                keys.iter().for_each(|key| if let Key::Field(field) = key { note(Mention::Field(*field)) });
+                keys.iter().for_each(|key| {
+                    if let Key::Field(field) = key {
+                        note(Mention::Field(*field))
+                    }
+                });
             }
             _ => {}
         }
@@ -258,7 +284,14 @@ fn dominated(nodes: &[Node]) -> Vec<(u32, u32)> {
 fn last_uses(nodes: &[Node]) -> Vec<Id> {
     let mut last: Vec<Id> = (0..nodes.len() as Id).collect();
     for (id, node) in nodes.iter().enumerate().rev() {
-        let keeps_case = matches!(node.op, Op::Await | Op::Wrap(_) | Op::Unwrap(_) | Op::Is(_) | Op::Not | Op::Output) || matches!(node.op, Op::Field(Key::Nth(_)) | Op::Effect(Effect::Join | Effect::BlockOn) | Op::Make { variant: None, .. } | Op::Binary(_));
+        let keeps_case = matches!(node.op, Op::Await | Op::Wrap(_) | Op::Unwrap(_) | Op::Is(_) | Op::Not | Op::Output)
+            || matches!(
+                node.op,
+                Op::Field(Key::Nth(_))
+                    | Op::Effect(Effect::Join | Effect::BlockOn)
+                    | Op::Make { variant: None, .. }
+                    | Op::Binary(_)
+            );
         let mut until = if keeps_case || node.op.is_transparent() { last[id] } else { id as Id };
         for &operand in &node.operands {
             let mut turn = node.turn;
@@ -275,7 +308,12 @@ fn last_uses(nodes: &[Node]) -> Vec<Id> {
 impl fmt::Display for Graph {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.nodes.iter().enumerate().try_for_each(|(id, Node { op, name, operands, before, ty, .. })| {
-            writeln!(f, "{id:4} after {before:?}: {op:?} {name} {operands:?}: {:?}{}", ty.head, "?".repeat(ty.layers.into()))
+            writeln!(
+                f,
+                "{id:4} after {before:?}: {op:?} {name} {operands:?}: {:?}{}",
+                ty.head,
+                "?".repeat(ty.layers.into())
+            )
         })
     }
 }

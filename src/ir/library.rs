@@ -13,23 +13,26 @@ impl Builder<'_, '_> {
             return value;
         }
         let mut operands = self.lower_all(arguments);
-if let (Meaning::Does(Effect::Take) | Meaning::Replace, Some(place)) = (meaning, operands.first_mut()) {
-*place = self.coerce(*place, |_| true);
-}
+        if let (Meaning::Does(Effect::Take) | Meaning::Replace, Some(place)) = (meaning, operands.first_mut()) {
+            *place = self.coerce(*place, |_| true);
+        }
         let (first, last) = (operands.first().copied().unwrap_or(NOTHING), operands.last().copied().unwrap_or(NOTHING));
         let ty = Ty { is_lock_result: false, ..self.ty(first).clone() };
         match meaning {
             Meaning::Does(effect) => self.perform(effect, name, &mut operands, written),
             Meaning::Guarded(effect) => {
-operands.pop();
-self.perform(effect, name, &mut operands, written)
-}
-Meaning::DoesToLast(effect) => {
+                operands.pop();
+                self.perform(effect, name, &mut operands, written)
+            }
+            Meaning::DoesToLast(effect) => {
                 operands.rotate_right(1);
                 self.perform(effect, name, &mut operands, written)
             }
             Meaning::Timed(effect) => {
-                let limit = operands.iter().rposition(|it| !self.ty(*it).is(Family::Handler)).map_or(NOTHING, |at| operands.remove(at));
+                let limit = operands
+                    .iter()
+                    .rposition(|it| !self.ty(*it).is(Family::Handler))
+                    .map_or(NOTHING, |at| operands.remove(at));
                 let wait = self.perform(effect, name, &mut operands, written);
                 self.effect(Effect::Timeout, name, &[wait, limit], self.ty(wait).clone())
             }
@@ -42,12 +45,16 @@ Meaning::DoesToLast(effect) => {
             Meaning::Pass if name == "iter" && !ty.family().is_some_and(Family::is_source) => {
                 self.named(Op::Pass, name, &operands, Ty::library(Family::Iterator, [item_of(&ty)]))
             }
-            Meaning::Pass => self.named(Op::Pass, name, &operands, Ty { is_locked: ty.is_locked || written.is_locked, ..ty }),
+            Meaning::Pass => {
+                self.named(Op::Pass, name, &operands, Ty { is_locked: ty.is_locked || written.is_locked, ..ty })
+            }
             Meaning::Convert => self.named(Op::Pass, name, &[first], self.ty(first).clone()),
             Meaning::Share => self.named(Op::Pass, name, &operands, Ty { is_shared: true, ..ty }),
             Meaning::Copy => self.named(Op::Copy, name, &[first], ty),
             Meaning::Collect => self.named(Op::Pass, name, &operands, Ty::library(Family::Queue, [item_of(&ty)])),
-            Meaning::List if operands.is_empty() => self.effect(Effect::New(Family::Queue), name, &[], Ty::library(Family::Queue, [])),
+            Meaning::List if operands.is_empty() => {
+                self.effect(Effect::New(Family::Queue), name, &[], Ty::library(Family::Queue, []))
+            }
             Meaning::List => self.list(Family::Queue, &operands),
             Meaning::Unwrap => {
                 let failure = self.split_on(Case::Ok, first);
@@ -76,7 +83,10 @@ Meaning::DoesToLast(effect) => {
                 old
             }
             Meaning::Swap => {
-                let (a, b) = (self.effect(Effect::Take, name, &[first], ty.clone()), self.effect(Effect::Take, name, &[last], ty));
+                let (a, b) = (
+                    self.effect(Effect::Take, name, &[first], ty.clone()),
+                    self.effect(Effect::Take, name, &[last], ty),
+                );
                 self.assign(first, b);
                 self.assign(last, a)
             }
@@ -111,8 +121,12 @@ Meaning::DoesToLast(effect) => {
             Effect::Timeout if subject.is(Family::Duration) => return self.timeout(name, last, first),
             Effect::Timeout => return self.timeout(name, first, last),
             Effect::Limiter if operands.len() == 3 => operands.swap(1, 2),
-            Effect::Send if is_in_memory(&subject) => return self.named(Op::Foreign { is_method: true }, name, operands, Ty::default()),
-            Effect::Remove if subject.is(Family::Queue) && self.node(last).op == Op::Literal(Literal::Int(0)) => effect = Effect::Pop(End::Front),
+            Effect::Send if is_in_memory(&subject) => {
+                return self.named(Op::Foreign { is_method: true }, name, operands, Ty::default());
+            }
+            Effect::Remove if subject.is(Family::Queue) && self.node(last).op == Op::Literal(Literal::Int(0)) => {
+                effect = Effect::Pop(End::Front)
+            }
             Effect::Take if subject.is(Family::Iterator) => effect = Effect::Scan,
             Effect::Push(_) | Effect::Insert => {
                 let key = operands.get(1).filter(|_| subject.is(Family::Map)).map(|it| self.ty(*it).clone());
@@ -126,7 +140,8 @@ Meaning::DoesToLast(effect) => {
 }
 
 fn is_in_memory(target: &Ty) -> bool {
-    matches!(target.family(), Some(Family::Text | Family::Queue)) || matches!(&target.head, Head::Foreign(name) if name == "Formatter")
+    matches!(target.family(), Some(Family::Text | Family::Queue))
+        || matches!(&target.head, Head::Foreign(name) if name == "Formatter")
 }
 
 fn result_of(effect: Effect, name: &str, subject: Ty, written: Ty) -> Ty {
@@ -137,7 +152,9 @@ fn result_of(effect: Effect, name: &str, subject: Ty, written: Ty) -> Ty {
             Ty::new(Head::Tuple, [sender, receiver].map(|half| Ty::library(half, [written.clone()])))
         }
         Effect::Insert | Effect::Get | Effect::Remove if subject.is(Family::Entry) => subject.element(),
-        Effect::Pop(_) | Effect::Remove | Effect::Insert | Effect::Peek | Effect::Get | Effect::Advance => subject.element().wrapped(),
+        Effect::Pop(_) | Effect::Remove | Effect::Insert | Effect::Peek | Effect::Get | Effect::Advance => {
+            subject.element().wrapped()
+        }
         Effect::Read(_) if !subject.is(Family::Connection) => subject.element().wrapped(),
         Effect::Read(_) | Effect::Send | Effect::Acquire => Ty::default().wrapped(),
         Effect::Search => plain(Family::Number(64)).wrapped(),
@@ -146,7 +163,9 @@ fn result_of(effect: Effect, name: &str, subject: Ty, written: Ty) -> Ty {
         Effect::Scan if name == "keys" => Ty::library(Family::Iterator, [subject.argument(0)]),
         Effect::Scan | Effect::Clear => Ty::library(Family::Iterator, [item_of(&subject)]),
         Effect::Take | Effect::Min | Effect::Max => Ty { is_lock_result: false, ..subject },
-        Effect::Lock | Effect::Share => Ty { is_lock_result: true, is_locked: subject.is_locked && name == "upgrade", ..subject },
+        Effect::Lock | Effect::Share => {
+            Ty { is_lock_result: true, is_locked: subject.is_locked && name == "upgrade", ..subject }
+        }
         Effect::Contains | Effect::IsEmpty | Effect::IsGone => plain(Family::Bool),
         Effect::Length | Effect::InUnits(_) => plain(Family::Number(64)),
         Effect::Connect => written.wrapped(),

@@ -36,7 +36,9 @@ impl Builder<'_, '_> {
                     self.pattern(part, inner, failures.as_deref_mut());
                 }
             }
-            Kind::Destructure(path) if self.functions_at(path).is_empty() => self.variant_pattern(path, parts, value, failures),
+            Kind::Destructure(path) if self.functions_at(path).is_empty() => {
+                self.variant_pattern(path, parts, value, failures)
+            }
             Kind::Alternatives => {
                 let mut matched = Vec::new();
                 for &case in parts {
@@ -78,14 +80,15 @@ impl Builder<'_, '_> {
     fn positions(&self, parts: &[NodeId], count: usize) -> Vec<(usize, NodeId)> {
         let rest = parts.iter().position(|it| self.body.node(*it).kind == Kind::Rest).unwrap_or(parts.len());
         let index = |at: usize| if at > rest { (at + count).saturating_sub(parts.len()) } else { at };
-        let used = parts.iter().enumerate().filter(|(_, it)| !matches!(self.body.node(**it).kind, Kind::Rest | Kind::Absent));
+        let used =
+            parts.iter().enumerate().filter(|(_, it)| !matches!(self.body.node(**it).kind, Kind::Rest | Kind::Absent));
         used.map(|(at, part)| (index(at), *part)).collect()
     }
 
     fn variant_pattern(&mut self, path: &[Name], parts: &[NodeId], value: Id, mut failures: Failures) {
         let (body, variant, name) = (self.body, self.variant(path), path.last().map_or("", Name::as_str));
         let value = if variant.is_none() { self.coerce(value, Ty::is_optional) } else { value };
-let case = match variant {
+        let case = match variant {
             Some((ty, index)) => Some(Case::Variant(ty.id, index as u32)).filter(|_| ty.kind() == TypeKind::Enum),
             None => Some(case_named(name)),
         };
@@ -107,7 +110,9 @@ let case = match variant {
             let inner = match (variant.and_then(|(ty, index)| ty.field(index, &member)), case) {
                 (Some(field), _) => self.project(value, field),
                 (None, Some(case)) if parts.len() == 1 && member == "0" => self.unwrap(case, value),
-                _ if member.starts_with(|it: char| it.is_ascii_digit()) => self.add(Op::Field(Key::Nth(index as u32)), &[value], Ty::default()),
+                _ if member.starts_with(|it: char| it.is_ascii_digit()) => {
+                    self.add(Op::Field(Key::Nth(index as u32)), &[value], Ty::default())
+                }
                 _ => self.field(value, &member),
             };
             self.pattern(part, inner, failures.as_deref_mut());

@@ -205,7 +205,7 @@ pub enum Meaning {
     Try,
     /// `ready!`
     Poll,
-    
+
     Is(Case),
     Assign,
     Replace,

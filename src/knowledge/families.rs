@@ -133,15 +133,15 @@ pub(super) fn known(path: &[Name]) -> Option<Known> {
     match name.as_str() {
         "Sender" if is_oneshot => Some(Known::Is(Family::Oneshot)),
         "Receiver" if is_oneshot => Some(Known::Is(Family::OneshotReceiver)),
-        "Queue" if modules.iter().any(|module| matches!(module.as_str(), "spsc" | "mpmc" | "scc")) => Some(Known::Is(Family::Fifo)),
-"QueryId" if modules.iter().any(|module| module.ends_with("kad")) => Some(Known::Is(Family::TimedRequest)),
+        "Queue" if modules.iter().any(|module| matches!(module.as_str(), "spsc" | "mpmc" | "scc")) => {
+            Some(Known::Is(Family::Fifo))
+        }
+        "QueryId" if modules.iter().any(|module| module.ends_with("kad")) => Some(Known::Is(Family::TimedRequest)),
         // Many receivers share these, and none of them is owed a reply.
         "Sender" if modules.iter().any(|module| module == "watch") => Some(Known::Is(Family::Waker)),
         name => BY_NAME.matching(name).next().copied(),
     }
 }
-
-
 
 /// The case that a library's variant stands for.
 pub fn case_named(name: &str) -> Case {

@@ -39,7 +39,8 @@ pub const KIND: Concept = Concept("kind type opcode command method");
 /// A type out of sight that completes a wait.
 pub const RESOLVER: Concept = Concept("waiter resolver responder promise completer");
 pub const FAILURE: Concept = Concept("error err fail failed failure reject rejected");
-pub const SHUTDOWN: Concept = Concept("shutdown stop cancel cancelled abort kill exit quit terminate close closed disconnect");
+pub const SHUTDOWN: Concept =
+    Concept("shutdown stop cancel cancelled abort kill exit quit terminate close closed disconnect");
 pub const SUBSCRIPTION: Concept = Concept("watcher listener subscriber");
 /// A wait that a person ends.
 pub const PERSON: Concept = Concept("approval permission confirmation user");
@@ -62,9 +63,14 @@ pub const QUERY: Concept = Concept("list get query search find fetch page offset
 /// Whether a number of this name bounds work that runs at once.
 pub fn speaks_of_concurrency(name: &str) -> bool {
     const BOUND: Concept = Concept("max limit num n count size default");
-    const OTHER: Concept = Concept("min thread retry id index timeout initial current active queue buffer argon2 scrypt");
+    const OTHER: Concept =
+        Concept("min thread retry id index timeout initial current active queue buffer argon2 scrypt");
     // Nearly every name is ruled out here, at little cost.
-    let starts = |word: &str| ["con", "par", "inf", "fli", "sim", "wor", "poo", "job", "out"].iter().any(|it| word.get(..3).is_some_and(|own| own.eq_ignore_ascii_case(it)));
+    let starts = |word: &str| {
+        ["con", "par", "inf", "fli", "sim", "wor", "poo", "job", "out"]
+            .iter()
+            .any(|it| word.get(..3).is_some_and(|own| own.eq_ignore_ascii_case(it)))
+    };
     if !split(name).any(starts) {
         return false;
     }

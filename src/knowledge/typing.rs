@@ -53,7 +53,8 @@ impl<'p> Types<'p> {
     pub fn signature(&self, function: Func<'p>) -> &Signature {
         self.signatures[function.id.index()].get_or_init(|| {
             let (decl, read) = (function.decl(), |ty| self.written_in(function, ty));
-            let output = if decl.kind == FunctionKind::Async { read(&decl.output).future() } else { read(&decl.output) };
+            let output =
+                if decl.kind == FunctionKind::Async { read(&decl.output).future() } else { read(&decl.output) };
             Box::new(Signature { parameters: decl.parameters.iter().map(|it| read(&it.ty)).collect(), output })
         })
     }
@@ -134,7 +135,9 @@ impl<'p> Types<'p> {
         }
         let first = arguments.first().cloned().unwrap_or_default();
         Some(match known(path) {
-            Some(Known::Is(Family::Connection)) if first.declared().is_some() || matches!(first.head, Head::Foreign(_)) => {
+            Some(Known::Is(Family::Connection))
+                if first.declared().is_some() || matches!(first.head, Head::Foreign(_)) =>
+            {
                 Ty::library(Family::Connection, [])
             }
             Some(Known::Is(family)) => Ty::library(family, arguments),

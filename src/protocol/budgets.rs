@@ -33,7 +33,8 @@ impl<'p> Way<'p> {
     }
 
     fn terms(&self) -> Vec<Term<'p>> {
-        let mut terms: Vec<_> = std::iter::successors(self.0.as_ref(), |it| it.2.0.as_ref()).map(|it| it.0.clone()).collect();
+        let mut terms: Vec<_> =
+            std::iter::successors(self.0.as_ref(), |it| it.2.0.as_ref()).map(|it| it.0.clone()).collect();
         terms.reverse();
         terms
     }
@@ -59,20 +60,24 @@ pub struct Overrun<'p> {
 impl<'p> Model<'p> {
     pub fn overruns(&'p self) -> Vec<Overrun<'p>> {
         let mut sum = Sum { model: self, ways: FxHashMap::default(), fuel: Fuel::new(1) };
-let overrun = |timer: &Timer<'p>| {
-            let allowed = timer.limit().constant().filter(|it| *it > 0.0)?;
-            sum.fuel = Fuel::new(1);
-let way = sum.of_future(timer.subject);
-            let (total, terms) = (way.total(), way.terms());
-            // One longer wait with nothing after it is only being cut short.
-            let has_later_step = terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
-            // So is a helper that others call too, and whose one step is already longer.
-            let is_capped = terms.iter().any(|it| it.each > allowed && self.is_called_by_others(it.at, *timer));
-            let is_open_ended = timer.branch.is_some() && timer.at.loops().next().is_some();
-            // Nobody looks at the outcome of a period of grace.
-let is_grace = timer.branch.is_none() && timer.site().users().all(|it| *it.op() == Op::Await && it.users().next().is_none());
-(has_later_step && !is_grace && !is_capped && !is_open_ended && total >= allowed - 1e-9).then(|| Overrun { site: timer.site(), allowed, total, terms })
-        };
+        let overrun =
+            |timer: &Timer<'p>| {
+                let allowed = timer.limit().constant().filter(|it| *it > 0.0)?;
+                sum.fuel = Fuel::new(1);
+                let way = sum.of_future(timer.subject);
+                let (total, terms) = (way.total(), way.terms());
+                // One longer wait with nothing after it is only being cut short.
+                let has_later_step =
+                    terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
+                // So is a helper that others call too, and whose one step is already longer.
+                let is_capped = terms.iter().any(|it| it.each > allowed && self.is_called_by_others(it.at, *timer));
+                let is_open_ended = timer.branch.is_some() && timer.at.loops().next().is_some();
+                // Nobody looks at the outcome of a period of grace.
+                let is_grace = timer.branch.is_none()
+                    && timer.site().users().all(|it| *it.op() == Op::Await && it.users().next().is_none());
+                (has_later_step && !is_grace && !is_capped && !is_open_ended && total >= allowed - 1e-9)
+                    .then(|| Overrun { site: timer.site(), allowed, total, terms })
+            };
         self.timers().iter().filter_map(overrun).collect()
     }
 }
@@ -94,7 +99,9 @@ fn has_sequel(timer: Timer) -> bool {
     let is_other_wait = |step: Point| *step.op() == Op::Await && step.operand(0).core().site() != timer.site().site();
     let way = timer.after_firing(|event| match event {
         Event::Step(step) if step.entry() == timer.site().entry() && is_other_wait(step) => Next::Found,
-        Event::Step(step) if timer.at.stack().any(|it| it.entry() == step.entry()) && step != timer.site().exit() => Next::Go,
+        Event::Step(step) if timer.at.stack().any(|it| it.entry() == step.entry()) && step != timer.site().exit() => {
+            Next::Go
+        }
         _ => Next::Stop,
     });
     way.is_found()
@@ -110,36 +117,65 @@ impl<'p> Sum<'p> {
     fn of_future(&mut self, future: Point<'p>) -> Way<'p> {
         let work = future.work();
         // What a timeout or a race wraps is counted by that.
-        let outermost = work.iter().filter(|it| !work.iter().any(|other| other != *it && other.effect().is_some() && other.operands().any(|inner| inner.core() == **it)));
+        let outermost = work.iter().filter(|it| {
+            !work.iter().any(|other| {
+                other != *it && other.effect().is_some() && other.operands().any(|inner| inner.core() == **it)
+            })
+        });
         outermost.fold(Way::default(), |way, step| way.longer(self.of_step(*step)))
     }
 
     fn of_step(&mut self, step: Point<'p>) -> Way<'p> {
         let term = |at: Point<'p>, name, limit: Point<'p>, timer| {
             let deadline = limit.made_from(Reach::Frames, |it| it.is(Effect::Now));
-            Way::default().then(Term { at, name, each: limit.constant().unwrap_or_default(), times: 1, timer, deadline })
+            Way::default().then(Term {
+                at,
+                name,
+                each: limit.constant().unwrap_or_default(),
+                times: 1,
+                timer,
+                deadline,
+            })
         };
         match (step.op(), self.model.timers_at(step).first()) {
             _ if !self.fuel.burn() => Way::default(),
-            (_, Some(timer)) => term(timer.site(), timer.subject.work().first().map_or("wait", |it| if it.name().is_empty() { "step" } else { it.name() }), timer.limit(), Some(*timer)),
+            (_, Some(timer)) => term(
+                timer.site(),
+                timer.subject.work().first().map_or("wait", |it| if it.name().is_empty() { "step" } else { it.name() }),
+                timer.limit(),
+                Some(*timer),
+            ),
             (Op::Effect(Effect::Sleep), _) => term(step, "sleep", step.last_operand(), None),
             (Op::Effect(Effect::Join), _) if step.operand(0).ty().is(Family::Tasks) => {
                 let tasks = step.operand(0).core().flow(Following::Downward);
                 let pushed: Vec<_> = tasks.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_)))).collect();
                 pushed.into_iter().fold(Way::default(), |way, it| way.longer(self.of_future(it.last_operand())))
             }
-            (Op::Effect(Effect::Join), _) => step.branches().into_iter().fold(Way::default(), |way, (_, it)| way.longer(self.of_future(it))),
+            (Op::Effect(Effect::Join), _) => {
+                step.branches().into_iter().fold(Way::default(), |way, (_, it)| way.longer(self.of_future(it)))
+            }
             (Op::Routine(entry), _) => self.of_routine(step.to(*entry)),
             // A timer cannot cut a blocking call short, so none is looked into.
-_ if !step.ty().is(Family::Future) => Way::default(),
-_ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine(entry))),
+            _ if !step.ty().is(Family::Future) => Way::default(),
+            _ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine(entry))),
         }
     }
 
     fn of_routine(&mut self, entry: Point<'p>) -> Way<'p> {
         // Without a time among its arguments, a routine takes as long whoever calls it.
-        let takes_time = |it: Point| it.ty().is(Family::Duration) || it.ty().is(Family::Instant) || matches!(it.ty().family(), Some(Family::Number(_) | Family::Future | Family::Handler | Family::Callback));
-        let entry = if entry.is_nothing() && entry.caller().is_some_and(|it| !it.operands().any(takes_time)) { entry.open() } else { entry };
+        let takes_time = |it: Point| {
+            it.ty().is(Family::Duration)
+                || it.ty().is(Family::Instant)
+                || matches!(
+                    it.ty().family(),
+                    Some(Family::Number(_) | Family::Future | Family::Handler | Family::Callback)
+                )
+        };
+        let entry = if entry.is_nothing() && entry.caller().is_some_and(|it| !it.operands().any(takes_time)) {
+            entry.open()
+        } else {
+            entry
+        };
         if let Some(known) = self.ways.get(&entry) {
             return known.clone();
         }
@@ -147,12 +183,22 @@ _ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine
         let (mut ways, mut longest): (FxHashMap<_, Way>, _) = (FxHashMap::default(), Way::default());
         for step in entry.steps() {
             // A loop is left after its last whole turn.
-            let turns = step.node().before.iter().map(|it| step.to(*it).node().turn).filter(|it| *it > step.node().turn);
+            let turns =
+                step.node().before.iter().map(|it| step.to(*it).node().turn).filter(|it| *it > step.node().turn);
             let before = step.node().before.iter().copied().chain(turns).filter_map(|it| ways.get(&it).cloned());
             let mut way = before.fold(Way::default(), Way::longer);
             if is_run_in_place(step) {
-                let times: u64 = step.loops().filter(|_| !step.is(Effect::Join)).map(|head| turns_of(head).unwrap_or(1)).fold(1, u64::saturating_mul);
-                way = self.of_step(step).terms().into_iter().fold(way, |way, it| way.then(Term { times: if it.deadline.is_some() { 1 } else { it.times.saturating_mul(times) }, ..it }));
+                let times: u64 = step
+                    .loops()
+                    .filter(|_| !step.is(Effect::Join))
+                    .map(|head| turns_of(head).unwrap_or(1))
+                    .fold(1, u64::saturating_mul);
+                way = self.of_step(step).terms().into_iter().fold(way, |way, it| {
+                    way.then(Term {
+                        times: if it.deadline.is_some() { 1 } else { it.times.saturating_mul(times) },
+                        ..it
+                    })
+                });
             }
             let slot = if let Op::Next(head) = step.op() { *head } else { step.id };
             longest = longest.longer(way.clone());
@@ -166,25 +212,44 @@ _ => step.callees().fold(Way::default(), |way, entry| way.longer(self.of_routine
 
 /// Whether a step takes its time where it stands, and not as part of a timeout, a race or another task.
 fn is_run_in_place(step: Point) -> bool {
-    let takes_time = matches!(step.op(), Op::Routine(_) | Op::Effect(Effect::Sleep | Effect::Timeout | Effect::Race | Effect::Join)) || (matches!(step.op(), Op::Call(_)) && step.ty().is(Family::Future));
-    let is_wrapped = || step.users().all(|it| *it.op() != Op::Await) && step.flow(Following::Downward).uses.iter().any(|it| it.path.len() <= 1 && !it.path.contains(&crate::ir::Key::Output) && matches!(it.user.effect(), Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Push(_) | Effect::Spawn)));
+    let takes_time =
+        matches!(step.op(), Op::Routine(_) | Op::Effect(Effect::Sleep | Effect::Timeout | Effect::Race | Effect::Join))
+            || (matches!(step.op(), Op::Call(_)) && step.ty().is(Family::Future));
+    let is_wrapped = || {
+        step.users().all(|it| *it.op() != Op::Await)
+            && step.flow(Following::Downward).uses.iter().any(|it| {
+                it.path.len() <= 1
+                    && !it.path.contains(&crate::ir::Key::Output)
+                    && matches!(
+                        it.user.effect(),
+                        Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Push(_) | Effect::Spawn)
+                    )
+            })
+    };
     let is_future = step.ty().family().is_some_and(Family::is_future) && step.name() != "select!";
     takes_time && step.fate() == Fate::Here && !(is_future && is_wrapped())
 }
 
 /// How often a loop runs, if constants say.
 fn turns_of(head: Point) -> Option<u64> {
-    let span = |from: Point, to: Point, is_inclusive: bool| Some((to.constant()? - from.constant()?).max(0.0) as u64 + u64::from(is_inclusive));
+    let span = |from: Point, to: Point, is_inclusive: bool| {
+        Some((to.constant()? - from.constant()?).max(0.0) as u64 + u64::from(is_inclusive))
+    };
     let range = head.operand(0).core();
     if let Op::Range { inclusive } = range.op() {
         return span(range.operand(0), range.operand(1), *inclusive);
     }
     head.turn().find_map(|test| {
         let counter = test.operand(0);
-        let is_counter = counter.id < head.id && counter.assignments().any(|it| *it.op() == Op::Update(Operator::Add) && head.encloses(it));
+        let is_counter = counter.id < head.id
+            && counter.assignments().any(|it| *it.op() == Op::Update(Operator::Add) && head.encloses(it));
         match test.op() {
-            Op::Binary(Operator::Less | Operator::AtLeast | Operator::Equal) if is_counter => span(counter.operand(0), test.operand(1), false),
-            Op::Binary(Operator::AtMost | Operator::Greater) if is_counter => span(counter.operand(0), test.operand(1), true),
+            Op::Binary(Operator::Less | Operator::AtLeast | Operator::Equal) if is_counter => {
+                span(counter.operand(0), test.operand(1), false)
+            }
+            Op::Binary(Operator::AtMost | Operator::Greater) if is_counter => {
+                span(counter.operand(0), test.operand(1), true)
+            }
             _ => None,
         }
     })

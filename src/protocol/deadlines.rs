@@ -20,8 +20,13 @@ pub struct Budget<'p> {
 impl Budget<'_> {
     /// How often one call can spend it, if that is a number.
     pub fn times(&self) -> Option<usize> {
-        let earlier = |site: &Point| self.spent_again_by.iter().find(|(own, _)| own.site() == site.site()).map(|(_, earlier)| *earlier);
-        let chains = self.spent_again_by.iter().map(|(site, first)| (site != first).then(|| std::iter::successors(Some(*site), |it| earlier(it).filter(|next| next.id < it.id)).count()));
+        let earlier = |site: &Point| {
+            self.spent_again_by.iter().find(|(own, _)| own.site() == site.site()).map(|(_, earlier)| *earlier)
+        };
+        let chains = self.spent_again_by.iter().map(|(site, first)| {
+            (site != first)
+                .then(|| std::iter::successors(Some(*site), |it| earlier(it).filter(|next| next.id < it.id)).count())
+        });
         chains.collect::<Option<Vec<_>>>()?.into_iter().max()
     }
 }
@@ -29,46 +34,98 @@ impl Budget<'_> {
 impl<'p> Model<'p> {
     pub fn budgets(&'p self) -> Vec<Budget<'p>> {
         let (analysis, types) = (&self.analysis, self.analysis.types());
-        let is_time = |ty: &Ty, name: &str| matches!(ty.family(), Some(Family::Duration | Family::Instant | Family::Number(_))) && (names::TIME_LIMIT.is_in(name) || (ty.is(Family::Duration) && names::BUDGET.is_in(name)));
+        let is_time = |ty: &Ty, name: &str| {
+            matches!(ty.family(), Some(Family::Duration | Family::Instant | Family::Number(_)))
+                && (names::TIME_LIMIT.is_in(name) || (ty.is(Family::Duration) && names::BUDGET.is_in(name)))
+        };
         let given_to = |function: Func<'p>| {
-            let own = function.decl().parameters.iter().enumerate().filter(|(index, it)| matches!(it.ty.name(), "Duration" | "Option" | "Instant" | "u64" | "u32") && is_time(&types.signature(function).parameters[*index], function.parameter_name(*index)));
-            own.filter_map(|(index, _)| analysis.entry(function.id)?.parameter(index)?.first_local(&[])).collect::<Vec<_>>()
+            let own = function.decl().parameters.iter().enumerate().filter(|(index, it)| {
+                matches!(it.ty.name(), "Duration" | "Option" | "Instant" | "u64" | "u32")
+                    && is_time(&types.signature(function).parameters[*index], function.parameter_name(*index))
+            });
+            own.filter_map(|(index, _)| analysis.entry(function.id)?.parameter(index)?.first_local(&[]))
+                .collect::<Vec<_>>()
         };
         let parameters = analysis.program.functions().filter(|it| it.is_production()).flat_map(given_to);
-        let fields = analysis.program.fields().filter(|it| it.is_production() && names::TIME_LIMIT.is_in(it.name()) && is_time(types.field(*it), it.name()));
-        let is_of_parameter = |read: &Point<'p>| matches!(read.operand(0).core().op(), Op::Parameter(_)) && !read.operand(0).core().is_receiver() && read.operand(0).core().routine().is_none();
+        let fields = analysis.program.fields().filter(|it| {
+            it.is_production() && names::TIME_LIMIT.is_in(it.name()) && is_time(types.field(*it), it.name())
+        });
+        let is_of_parameter = |read: &Point<'p>| {
+            matches!(read.operand(0).core().op(), Op::Parameter(_))
+                && !read.operand(0).core().is_receiver()
+                && read.operand(0).core().routine().is_none()
+        };
         let mut in_fields: Vec<_> = fields.flat_map(|it| analysis.reads(it)).filter(is_of_parameter).collect();
         in_fields.dedup_by(|a, b| a.function() == b.function() && a.field() == b.field());
-        parameters.chain(in_fields).filter(|it| !names::REPEATED.is_in(it.name()) && !names::IDLE.is_in(it.name())).filter_map(|it| self.budget(it)).collect()
+        parameters
+            .chain(in_fields)
+            .filter(|it| !names::REPEATED.is_in(it.name()) && !names::IDLE.is_in(it.name()))
+            .filter_map(|it| self.budget(it))
+            .collect()
     }
 
     fn budget(&'p self, given: Point<'p>) -> Option<Budget<'p>> {
-        let is_given = |it: Point<'p>| it == given || (given.field().is_some() && it.field() == given.field() && it.function() == given.function());
-        let own_steps = given.all().filter(|it| std::iter::successors(it.routine(), |it| it.routine()).all(|it| it.fate() == crate::analysis::Fate::Here));
-        let timers: Vec<(Point<'p>, Timer<'p>)> = own_steps.flat_map(|step| self.limited_waits(step).into_iter().map(move |it| (step, it))).collect();
+        let is_given = |it: Point<'p>| {
+            it == given || (given.field().is_some() && it.field() == given.field() && it.function() == given.function())
+        };
+        let own_steps = given.all().filter(|it| {
+            std::iter::successors(it.routine(), |it| it.routine()).all(|it| it.fate() == crate::analysis::Fate::Here)
+        });
+        let timers: Vec<(Point<'p>, Timer<'p>)> =
+            own_steps.flat_map(|step| self.limited_waits(step).into_iter().map(move |it| (step, it))).collect();
         let uses = |timer: &Timer<'p>| timer.limit().made_from(Reach::Frames, is_given).is_some();
-        let gets_all = |timer: &Timer<'p>| uses(timer) && is_whole(timer.limit(), &is_given) && !given.ty().is(Family::Instant);
-        let is_covered = |step: Point<'p>| timers.iter().any(|(_, outer)| uses(outer) && outer.subject.work().iter().any(|it| *it == step || step.routine() == Some(*it)));
+        let gets_all =
+            |timer: &Timer<'p>| uses(timer) && is_whole(timer.limit(), &is_given) && !given.ty().is(Family::Instant);
+        let is_covered = |step: Point<'p>| {
+            timers.iter().any(|(_, outer)| {
+                uses(outer) && outer.subject.work().iter().any(|it| *it == step || step.routine() == Some(*it))
+            })
+        };
         let full: Vec<_> = timers.iter().filter(|(step, it)| gets_all(it) && !is_covered(*step)).collect();
         let is_served = |step: Point<'p>| step.loops().any(|head| head.operands().len() == 0);
 
         let again = |(index, (step, timer)): (usize, &&(Point<'p>, Timer<'p>))| {
             let is_repeated = step.loops().next().is_some_and(|head| self.is_one_call(*timer, *step, head));
-            let earlier = full[..index].iter().rev().filter(|(_, other)| other.clock != timer.clock).map(|(it, _)| *it).find(|it| it != step && it.entry() == step.entry() && !is_served(*step) && it.shares_way_with(*step) && !are_concurrent(*it, *step));
+            let earlier =
+                full[..index].iter().rev().filter(|(_, other)| other.clock != timer.clock).map(|(it, _)| *it).find(
+                    |it| {
+                        it != step
+                            && it.entry() == step.entry()
+                            && !is_served(*step)
+                            && it.shares_way_with(*step)
+                            && !are_concurrent(*it, *step)
+                    },
+                );
             Some((*step, earlier.or(is_repeated.then_some(*step))?))
         };
         let mut spent_again_by: Vec<_> = full.iter().enumerate().filter_map(again).collect();
         spent_again_by.dedup();
         // A wait that comes before the limited one prepares for it, and one after that has run out tidies up.
         let is_used_up = |step: Point<'p>| {
-            let follows_expiry = |limited: Point<'p>| step.guards().any(|(test, holds)| test.outcome(holds).is_some_and(|(value, failed)| failed && value.depends_on(limited)) || test.operand(0) == limited);
+            let follows_expiry = |limited: Point<'p>| {
+                step.guards().any(|(test, holds)| {
+                    test.outcome(holds).is_some_and(|(value, failed)| failed && value.depends_on(limited))
+                        || test.operand(0) == limited
+                })
+            };
             timers.iter().any(|(limited, it)| uses(it) && (limited.id > step.id || follows_expiry(*limited)))
         };
         // With more to its name, a limit that no timer here gets is meant for something else.
-        let is_for_this_call = names::split(given.name()).next().is_some_and(|it| names::TIME_LIMIT.has(it)) || timers.iter().any(|(_, it)| uses(it));
+        let is_for_this_call = names::split(given.name()).next().is_some_and(|it| names::TIME_LIMIT.has(it))
+            || timers.iter().any(|(_, it)| uses(it));
         let constant = |(step, timer): &(Point<'p>, Timer<'p>)| {
-            let is_own_choice = timer.limit().origins(Reach::Frames).iter().all(|it| it.caller().is_none() || it.function().is_constant()) || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
-            let is_aside = step.loops().next().is_some() || is_used_up(*step) || is_covered(*step) || uses(timer) || timer.limit().is_named_as_repeated() || step.operands().any(|it| it.made_from(Reach::Frames, is_given).is_some());
+            let is_own_choice = timer
+                .limit()
+                .origins(Reach::Frames)
+                .iter()
+                .all(|it| it.caller().is_none() || it.function().is_constant())
+                || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
+            let is_aside = step.loops().next().is_some()
+                || is_used_up(*step)
+                || is_covered(*step)
+                || uses(timer)
+                || timer.limit().is_named_as_repeated()
+                || step.operands().any(|it| it.made_from(Reach::Frames, is_given).is_some());
             Some((*step, timer.limit().constant().filter(|_| is_own_choice && !is_aside && is_for_this_call)?))
         };
         let mut ignored_by: Vec<_> = timers.iter().filter_map(constant).collect();
@@ -78,9 +135,23 @@ impl<'p> Model<'p> {
 
     /// The timers that a step is, or that the function it calls sets.
     fn limited_waits(&'p self, step: Point<'p>) -> Vec<Timer<'p>> {
-        let takes_time = |call: Point<'p>| call.callees().any(|it| self.analysis.types().signature(it.function()).parameters.iter().any(|it| it.is(Family::Duration)));
+        let takes_time = |call: Point<'p>| {
+            call.callees().any(|it| {
+                self.analysis.types().signature(it.function()).parameters.iter().any(|it| it.is(Family::Duration))
+            })
+        };
         match step.op() {
-            Op::Call(_) if takes_time(step) => self.timing.all([step].into_iter()).into_iter().filter(|it| it.is(Effect::Timeout) && it.stack().take_while(|it| *it != step).all(|it| it.loops().next().is_none())).map(Timer::of_timeout).take(1).collect(),
+            Op::Call(_) if takes_time(step) => self
+                .timing
+                .all([step].into_iter())
+                .into_iter()
+                .filter(|it| {
+                    it.is(Effect::Timeout)
+                        && it.stack().take_while(|it| *it != step).all(|it| it.loops().next().is_none())
+                })
+                .map(Timer::of_timeout)
+                .take(1)
+                .collect(),
             _ => self.timers_at(step).into_iter().take(1).collect(),
         }
     }
@@ -90,22 +161,36 @@ impl<'p> Model<'p> {
         let is_made_each_turn = timer.clock.stack().any(|it| head.encloses(it));
         let is_finite = step.loops().all(|it| it.operands().len() > 0);
         let connects = timer.subject.work().iter().any(|it| it.is(Effect::Connect));
-        let gathers = || self.leaves_loop(timer, head) && !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
-        is_made_each_turn && ((timer.subject.is(Effect::Park) && self.leaves_or_tests(timer)) || (is_finite && (connects || gathers())))
+        let gathers =
+            || self.leaves_loop(timer, head) && !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
+        is_made_each_turn
+            && ((timer.subject.is(Effect::Park) && self.leaves_or_tests(timer))
+                || (is_finite && (connects || gathers())))
     }
 
     fn leaves_or_tests(&'p self, timer: Timer<'p>) -> bool {
-        timer.at.users().next().is_some() && timer.at.flow(crate::analysis::Following::Parts).uses.iter().any(|it| it.user.name() == "timed_out")
+        timer.at.users().next().is_some()
+            && timer.at.flow(crate::analysis::Following::Parts).uses.iter().any(|it| it.user.name() == "timed_out")
     }
 }
 
 /// Whether a time is the given one itself, perhaps in other units.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     let ends = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it));
-    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_))) && ends.into_iter().any(|(end, _)| is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given)))
+    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_)))
+        && ends.into_iter().any(|(end, _)| {
+            is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
+        })
 }
 
 fn are_concurrent<'p>(a: Point<'p>, b: Point<'p>) -> bool {
-    let joins = |it: Point<'p>| it.flow(crate::analysis::Following::Downward).uses.into_iter().map(|it| it.user).filter(|it| it.is(Effect::Join) || it.is(Effect::Race)).collect::<Vec<_>>();
+    let joins = |it: Point<'p>| {
+        it.flow(crate::analysis::Following::Downward)
+            .uses
+            .into_iter()
+            .map(|it| it.user)
+            .filter(|it| it.is(Effect::Join) || it.is(Effect::Race))
+            .collect::<Vec<_>>()
+    };
     joins(a).iter().any(|it| joins(b).contains(it))
 }

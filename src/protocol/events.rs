@@ -18,18 +18,20 @@ pub enum Input<'p> {
 
 impl<'p> Input<'p> {
     /// A read of anything but a channel of this process.
-pub fn is_wire(self) -> bool {
-matches!(self, Input::Read(read) if !read.operand(0).ty().is(Family::Receiver))
-}
+    pub fn is_wire(self) -> bool {
+        matches!(self, Input::Read(read) if !read.operand(0).ty().is(Family::Receiver))
+    }
 
-pub fn point(self) -> Option<Point<'p>> {
+    pub fn point(self) -> Option<Point<'p>> {
         if let Input::Read(point) | Input::Handed(point) = self { Some(point) } else { None }
     }
 }
 
 /// `next` on a type that is out of sight reads a stream only if it is awaited.
 pub fn is_iteration(read: Point) -> bool {
-    read.name() == "next" && !read.operand(0).ty().family().is_some_and(Family::is_source) && !read.users().any(|it| *it.op() == Op::Await || it.effect().is_some())
+    read.name() == "next"
+        && !read.operand(0).ty().family().is_some_and(Family::is_source)
+        && !read.users().any(|it| *it.op() == Op::Await || it.effect().is_some())
 }
 
 /// Whether a read polls a future, or is of a source that the code which leads to it has opened for itself.
@@ -37,13 +39,20 @@ pub fn is_own_work(read: Point) -> bool {
     let source = read.operand(0);
     let is_opened = || {
         let origins = source.origins(Reach::Frames);
-        !origins.is_empty() && origins.iter().all(|it| it.caller().is_some() && !matches!(it.op(), Op::Parameter(_)) && read.stack().skip(1).any(|call| it.stack().any(|own| own == call)))
+        !origins.is_empty()
+            && origins.iter().all(|it| {
+                it.caller().is_some()
+                    && !matches!(it.op(), Op::Parameter(_))
+                    && read.stack().skip(1).any(|call| it.stack().any(|own| own == call))
+            })
     };
-    source.ty().family().is_some_and(Family::is_future) || (matches!(read.name(), "poll" | "poll_unpin") && read.operands().len() == 2) || is_opened()
+    source.ty().family().is_some_and(Family::is_future)
+        || (matches!(read.name(), "poll" | "poll_unpin") && read.operands().len() == 2)
+        || is_opened()
 }
 
 pub fn is_request(step: Point) -> bool {
-    step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot) 
+    step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot)
 }
 
 impl<'p> Point<'p> {
@@ -65,19 +74,24 @@ impl<'p> Point<'p> {
                 _ if found.last().is_some_and(|it: &Input| it.is_wire()) => {}
                 _ if is_own(it) || (it.is_receiver() && it.caller().is_none()) => {}
                 Some(Effect::Read(_)) if is_iteration(it) => return true,
-Some(Effect::Read(_)) if is_own_work(it) => found.push(Input::Task),
+                Some(Effect::Read(_)) if is_own_work(it) => found.push(Input::Task),
                 Some(Effect::Read(_)) => found.push(Input::Read(it)),
                 Some(Effect::Spawn | Effect::Join) => found.push(Input::Task),
                 Some(Effect::Race) if it.name() != "select!" => return true,
-Some(Effect::Race | Effect::Send | Effect::Sleep | Effect::Tick | Effect::Channel(_)) => {}
+                Some(Effect::Race | Effect::Send | Effect::Sleep | Effect::Tick | Effect::Channel(_)) => {}
                 // A library calls the methods of its traits, whoever else does.
-                _ if matches!(it.op(), Op::Parameter(_)) && it.caller().is_none() && it.routine().is_none() && it.function().trait_name().is_some() && it.function().own_trait().is_none() => {}
+                _ if matches!(it.op(), Op::Parameter(_))
+                    && it.caller().is_none()
+                    && it.routine().is_none()
+                    && it.function().trait_name().is_some()
+                    && it.function().own_trait().is_none() => {}
                 _ => return true,
             }
             false
         });
         let is_settled = found.iter().any(|it| it.is_wire());
-        let is_handed = |it: &Point<'p>| !is_settled && matches!(it.op(), Op::Parameter(_)) && !it.is_receiver() && !is_own(*it);
+        let is_handed =
+            |it: &Point<'p>| !is_settled && matches!(it.op(), Op::Parameter(_)) && !it.is_receiver() && !is_own(*it);
         found.extend(ends.into_iter().filter(is_handed).map(Input::Handed));
         found
     }
@@ -111,13 +125,22 @@ Some(Effect::Race | Effect::Send | Effect::Sleep | Effect::Tick | Effect::Channe
     pub(super) fn messages(self) -> Vec<Point<'p>> {
         let mut found: Vec<_> = self.variant_guards().into_iter().flat_map(Point::makers).collect();
         let excluded = |step: Point<'p>| {
-            let tests = step.guards().filter_map(|(test, holds)| if let (Op::Is(Case::Variant(ty, index)), false) = (test.op(), holds) { Some((*ty, *index as usize)) } else { None });
+            let tests = step.guards().filter_map(|(test, holds)| {
+                if let (Op::Is(Case::Variant(ty, index)), false) = (test.op(), holds) {
+                    Some((*ty, *index as usize))
+                } else {
+                    None
+                }
+            });
             Some(tests.collect::<Vec<_>>()).filter(|it| !it.is_empty())
         };
         if let Some(excluded) = found.is_empty().then(|| self.above(excluded)).flatten() {
             let ty = self.analysis().program.type_def(excluded[0].0);
             let rest = (0..ty.decl().variants.len()).filter(|it| !excluded.contains(&(ty.id, *it)));
-            found.extend(rest.flat_map(|it| self.analysis().uses_of_variant(ty, it).to_vec()).filter(|it| matches!(it.op(), Op::Make { .. })));
+            found.extend(
+                rest.flat_map(|it| self.analysis().uses_of_variant(ty, it).to_vec())
+                    .filter(|it| matches!(it.op(), Op::Make { .. })),
+            );
         }
         found
     }
@@ -168,8 +191,6 @@ impl<'p> Model<'p> {
             inputs.filter(is_event).any(|it| self.is_from_peer(it, sender))
         })
     }
-
-    
 }
 
 impl<'p> Point<'p> {

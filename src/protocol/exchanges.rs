@@ -5,11 +5,9 @@ use rustc_hash::FxHashSet;
 use super::Model;
 use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
-use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary, Walk};
-use crate::hir::FnId;
+use crate::analysis::{Flow, Following, Path, Place, Point, Reach, Summary};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, Family, Head, Reading};
-use crate::syntax::outline::Passing;
+use crate::knowledge::{Case, Effect, Family, Head};
 
 #[derive(Clone, Copy)]
 pub struct Exchange<'p> {
@@ -26,14 +24,19 @@ pub struct Abandoned<'p> {
     pub site: Point<'p>,
     /// The socket option, if that is what limits the read.
     pub option: Option<Point<'p>>,
-    
 }
 
 pub fn is_reset(step: Point) -> bool {
-    let is_state = || !matches!(step.operand(0).op(), Op::Local { .. }) || step.operand(0).ty().family().is_some_and(Family::is_source);
+    let is_state = || {
+        !matches!(step.operand(0).op(), Op::Local { .. })
+            || step.operand(0).ty().family().is_some_and(Family::is_source)
+    };
     match step.op() {
         Op::Assign | Op::Update(_) => is_state(),
-        Op::Effect(effect) => matches!(effect, Effect::Close | Effect::Connect | Effect::Abort | Effect::Take | Effect::Remove | Effect::Clear),
+        Op::Effect(effect) => matches!(
+            effect,
+            Effect::Close | Effect::Connect | Effect::Abort | Effect::Take | Effect::Remove | Effect::Clear
+        ),
         _ => false,
     }
 }
@@ -42,19 +45,36 @@ impl<'p> Exchange<'p> {
     /// Whether something of the reply is compared with something that varies, or is looked up.
     pub(super) fn compares_reply(&self) -> bool {
         let is_reply = |value: Point<'p>| value.depends_on(self.read);
-        let is_variable = |value: Point<'p>| value.ingredients(Reach::Frames, |_| true).iter().any(|it| matches!(it.op(), Op::Parameter(_) | Op::Effect(Effect::Fresh))) || value.fresh_source().is_some();
+        let is_variable = |value: Point<'p>| {
+            value
+                .ingredients(Reach::Frames, |_| true)
+                .iter()
+                .any(|it| matches!(it.op(), Op::Parameter(_) | Op::Effect(Effect::Fresh)))
+                || value.fresh_source().is_some()
+        };
         let decides = |step: Point<'p>| match step.op() {
             Op::Binary(operator) if operator.is_equality() || operator.is_ordering() => {
                 let (a, b) = (step.operand(0), step.operand(1));
                 let is_size = |it: Point| it.core().is(Effect::Length);
-                !is_size(a) && !is_size(b) && [(a, b), (b, a)].into_iter().any(|(reply, own)| is_reply(reply) && !is_reply(own) && is_variable(own))
+                !is_size(a)
+                    && !is_size(b)
+                    && [(a, b), (b, a)]
+                        .into_iter()
+                        .any(|(reply, own)| is_reply(reply) && !is_reply(own) && is_variable(own))
             }
-            Op::Effect(Effect::Remove | Effect::Get) => step.operand(0).ty().is(Family::Map) && is_reply(step.last_operand()),
+            Op::Effect(Effect::Remove | Effect::Get) => {
+                step.operand(0).ty().is(Family::Map) && is_reply(step.last_operand())
+            }
             _ => false,
         };
         let helpers = |step: Point<'p>| if step.operands().any(is_reply) { step.runs() } else { Vec::new() };
         let mut routines = self.read.stack().chain([self.step]).flat_map(Point::all);
-        routines.any(|step| decides(step) || (matches!(step.op(), Op::Call(_)) && step.operands().len() > 1 && helpers(step).into_iter().flat_map(Point::steps).any(decides)))
+        routines.any(|step| {
+            decides(step)
+                || (matches!(step.op(), Op::Call(_))
+                    && step.operands().len() > 1
+                    && helpers(step).into_iter().flat_map(Point::steps).any(decides))
+        })
     }
 }
 
@@ -62,19 +82,42 @@ impl<'p> Model<'p> {
     /// The exchange that a read ends, if a request to the same peer comes before it.
     pub(super) fn exchange_of(&'p self, read: Point<'p>) -> Option<Exchange<'p>> {
         let stream = read.operand(0);
-        let source = *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
-        let is_same_peer = |write: &Point<'p>| write.operand(0).places(Reach::Frames).iter().any(|it| are_partners(*it, source));
-        let may_lead_to_peer = |it: Point<'p>| it.ty().is_open() || it.ty().declared().is_some() || it.ty().is(Family::Connection) || it.ty().is(Family::Sender) || matches!(it.ty().head, Head::Foreign(_));
+        let source =
+            *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
+        let is_same_peer =
+            |write: &Point<'p>| write.operand(0).places(Reach::Frames).iter().any(|it| are_partners(*it, source));
+        let may_lead_to_peer = |it: Point<'p>| {
+            it.ty().is_open()
+                || it.ty().declared().is_some()
+                || it.ty().is(Family::Connection)
+                || it.ty().is(Family::Sender)
+                || matches!(it.ty().head, Head::Foreign(_))
+        };
         let mut found = None;
         read.climb(|step| {
             let turn = step.loops().last();
-            let earlier = step.steps().take_while(|it| it.id < step.id).filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step));
-            let earlier: Vec<_> = earlier.filter(|it| it.is(Effect::Send) || it.operands().any(may_lead_to_peer) || matches!(it.op(), Op::Routine(_))).collect();
-            let write = earlier.into_iter().rev().find_map(|it| self.writes.all([it].into_iter()).into_iter().rfind(is_same_peer));
+            let earlier = step
+                .steps()
+                .take_while(|it| it.id < step.id)
+                .filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step));
+            let earlier: Vec<_> = earlier
+                .filter(|it| {
+                    it.is(Effect::Send) || it.operands().any(may_lead_to_peer) || matches!(it.op(), Op::Routine(_))
+                })
+                .collect();
+            let write = earlier
+                .into_iter()
+                .rev()
+                .find_map(|it| self.writes.all([it].into_iter()).into_iter().rfind(is_same_peer));
             // A server's loop reads first, and writes only what it has read about.
             let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().depends_on(read);
             found = found.or(write.filter(|it| !is_answer(it)).map(|write| Exchange { write, read, step, source }));
-            found.is_none() && (step.caller().is_some() || step.routine().is_some() || (turn.is_none() && !stream.ty().is(Family::Receiver) && step.steps().all(|it| it.id >= step.id || !self.any_reads.holds(it))))
+            found.is_none()
+                && (step.caller().is_some()
+                    || step.routine().is_some()
+                    || (turn.is_none()
+                        && !stream.ty().is(Family::Receiver)
+                        && step.steps().all(|it| it.id >= step.id || !self.any_reads.holds(it))))
         });
         found
     }
@@ -115,48 +158,20 @@ impl<'p> Model<'p> {
     pub(super) fn exchange_in(&'p self, future: Point<'p>) -> Option<Exchange<'p>> {
         let reads = self.reads.all(future.work().into_iter());
         let mut seen = FxHashSet::default();
-        let mut shared = reads.into_iter().filter(|it| seen.insert(it.site()) && !is_iteration(*it) && !is_own_work(*it) && !is_made_for_one_reply(it.operand(0)));
-        shared.find_map(|it| self.exchange_of(it))
-    }
-
-    /// The way from giving up to the next use of the source, if nothing on it or before the write sets things right.
-    pub(super) fn way_to_reuse(&'p self, exchange: &Exchange<'p>, start: Point<'p>, walk: impl FnOnce(&mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p>) -> Option<Vec<Point<'p>>> {
-        if exchange.compares_reply() || self.drains_first(exchange) || has_drop_guard(exchange.step) {
-            return None;
-        }
-        let owners = owners_of(exchange.read.operand(0));
-        let writes = Summary::new(|it: Point| it.site() == exchange.write.anchor().site());
-        // Asking the same question until one answer comes is harmless.
-        let is_retry = owners.contains(&start.anchor().function().id) && start.anchor().loops().next().is_some_and(|head| !start.repeats(&[Case::Ok], head));
-        let is_again = |step: Point<'p>| writes.holds(step);
-        let is_own_read = |step: Point<'p>| exchange.read.stack().any(|it| it.site() == step.site());
-        let way = walk(&mut |event| match event {
-            Event::Step(step) if is_again(step) && !is_retry && !is_remade(exchange.read.operand(0), step) => Next::Found,
-            Event::Step(step) if step == start || is_again(step) || is_own_read(step) || *step.op() == Op::Panic || self.resets.holds(step) => Next::Stop,
-            Event::Step(step) if *step.op() == Op::Exit && step.routine().is_none() && owners.contains(&step.function().id) => Next::Stop,
-            Event::Step(_) => Next::Go,
-            Event::End(exit) if exit.routine().is_none() && exit.function().name() != "main" => Next::Found,
-            Event::End(_) if exchange.source.field().is_some() && !start.holds().is_empty() => Next::Found,
-Event::End(_) => Next::Stop,
+        let mut shared = reads.into_iter().filter(|it| {
+            seen.insert(it.site()) && !is_iteration(*it) && !is_own_work(*it) && !is_made_for_one_reply(it.operand(0))
         });
-        if let Walk::Found(steps) = way { Some(steps) } else { None }
-    }
-
-    /// Whether what is left of earlier replies is read, or dealt with, before the request is written.
-    fn drains_first(&'p self, exchange: &Exchange<'p>) -> bool {
-        
-        let earlier = || exchange.write.stack().flat_map(|step| step.steps().take_while(move |it| it.id < step.id));
-        let is_drain = |read: &Point<'p>| read.stack().any(|it| it.loops().any(|head| !head.encloses(exchange.step))) || read.is(Effect::Read(Reading::Ready));
-        let is_flush = |it: Point<'p>| matches!(it.op(), Op::Foreign { is_method: true }) && it.name().contains("clear") && it.operand(0).places(Reach::Frames).contains(&exchange.source);
-        earlier().any(is_flush) || self.any_reads.all(earlier().filter(|it| !self.writes.holds(*it))).iter().filter(|it| is_drain(it)).any(|it| it.operand(0).places(Reach::Frames).contains(&exchange.source))
+        shared.find_map(|it| self.exchange_of(it))
     }
 
     /// Each limit on a socket's reads, with all that is done with that socket.
     pub(super) fn socket_limits(&'p self) -> Vec<(Point<'p>, Vec<Point<'p>>)> {
-        let options = self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::ReadLimit), Effect::ReadLimit);
+        let options =
+            self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::ReadLimit), Effect::ReadLimit);
         let is_set = |it: &Point<'p>| !it.last_operand().origins(Reach::Frames).is_empty();
         let uses = |option: Point<'p>| {
-            let values = option.operand(0).places(Reach::Callers).into_iter().flat_map(|it| self.analysis.values_of(it));
+            let values =
+                option.operand(0).places(Reach::Callers).into_iter().flat_map(|it| self.analysis.values_of(it));
             Flow::of(values.map(|it| (it, Path::new())), Following::Value).acting().collect()
         };
         options.into_iter().filter(is_set).map(|it| (it, uses(it))).collect()
@@ -166,19 +181,31 @@ Event::End(_) => Next::Stop,
     pub fn cancelled_exchanges(&'p self) -> Vec<Abandoned<'p>> {
         let abandoned = |race: Point<'p>| {
             let branches = race.branches();
-            branches.iter().filter(|(_, it)| race.loops().next().is_none_or(|head| head.encloses(it.core()))).find_map(|(own, future)| {
-                let exchange = self.exchange_in(*future).filter(|it| it.write.stack().any(|it| future.work().iter().any(|work| *work == it || work.runs().contains(&it.entry()))))?;
-                let mut rivals = branches.iter().filter(|(index, it)| index != own && self.sleep_in(*it).is_none() && !is_shutdown(*it));
-                rivals.find_map(|(index, _)| self.way_to_reuse(&exchange, race, |visit| race.walk(&[Case::Nth(*index)], visit)))?;
-                Some(Abandoned { exchange, site: race, option: None })
-            })
+            branches.iter().filter(|(_, it)| race.loops().next().is_none_or(|head| head.encloses(it.core()))).find_map(
+                |(own, future)| {
+                    let exchange = self.exchange_in(*future).filter(|it| {
+                        it.write
+                            .stack()
+                            .any(|it| future.work().iter().any(|work| *work == it || work.runs().contains(&it.entry())))
+                    })?;
+                    let mut rivals = branches
+                        .iter()
+                        .filter(|(index, it)| index != own && self.sleep_in(*it).is_none() && !is_shutdown(*it));
+                    rivals.find_map(|(index, _)| {
+                        self.way_to_reuse(&exchange, race, |visit| race.walk(&[Case::Nth(*index)], visit))
+                    })?;
+                    Some(Abandoned { exchange, site: race, option: None })
+                },
+            )
         };
         self.all_races().into_iter().filter_map(abandoned).collect()
     }
 }
 
 pub(super) fn is_shutdown(future: Point) -> bool {
-    future.made_from(Reach::Frames, |it| crate::knowledge::names::SHUTDOWN.is_in(it.name()) || it.name() == "ctrl_c").is_some()
+    future
+        .made_from(Reach::Frames, |it| crate::knowledge::names::SHUTDOWN.is_in(it.name()) || it.name() == "ctrl_c")
+        .is_some()
 }
 
 /// Whether two places can be the two directions of one conversation.
@@ -191,36 +218,14 @@ fn are_partners<'p>(a: Place<'p>, b: Place<'p>) -> bool {
 }
 
 fn is_made_for_one_reply(source: Point) -> bool {
-    let is_made = |it: &Point| matches!(it.effect(), Some(Effect::Channel(_))) || matches!(it.op(), Op::Foreign { .. }) && !it.ty().is(Family::Connection) && source.ty().is(Family::Receiver);
+    let is_made = |it: &Point| {
+        matches!(it.effect(), Some(Effect::Channel(_)))
+            || matches!(it.op(), Op::Foreign { .. })
+                && !it.ty().is(Family::Connection)
+                && source.ty().is(Family::Receiver)
+    };
     let origins = source.trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Item(_)));
-origins.iter().any(|(it, _)| is_made(it) && it.loops().count() >= source.loops().count())
-}
-
-/// Whether a value with a `drop` of its own is alive there, which can mark the source when the exchange is cut off.
-fn has_drop_guard(step: Point) -> bool {
-    let has_drop = |it: Point| it.ty().declared().is_some_and(|id| it.analysis().program.type_def(id).implements("Drop"));
-    let is_guard = |it: Point| matches!(it.op(), Op::Local { scope_end } if *scope_end >= step.id) && matches!(it.operand(0).core().op(), Op::Make { .. } | Op::Call(_)) && it.users().all(|it| it.field().is_none() || it.users().all(|it| it.effect().is_none()));
-    step.steps().take_while(|it| it.id < step.id).any(|it| is_guard(it) && has_drop(it))
-}
-
-/// The functions at whose end the source is dropped.
-fn owners_of(source: Point) -> FxHashSet<FnId> {
-    let mut owners = FxHashSet::default();
-    let ends = source.trace(Path::new(), Reach::Callers, |it, _| {
-        if let (Op::Parameter(index), None) = (it.op(), it.routine()) {
-            let is_owned = it.function().decl().parameters.get(*index as usize).is_some_and(|it| it.ty.passing() == Passing::Value) && !it.ty().is_shared;
-            owners.extend(is_owned.then(|| it.function().id));
-        }
-        !it.is(Effect::Take) && !matches!(it.op(), Op::Item(_)) && !(matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver))
-    });
-    owners.extend(ends.into_iter().map(|(end, _)| end).filter(|it| !matches!(it.op(), Op::Parameter(_) | Op::Item(_))).map(|it| it.anchor().function().id));
-    owners
-}
-
-/// Whether the source is made anew in the loop that leads back to `step`.
-fn is_remade<'p>(source: Point<'p>, step: Point<'p>) -> bool {
-    let ends = source.trace(Path::new(), Reach::Callers, |it, _| !matches!(it.op(), Op::Call(_)) || it.callees().any(|it| it.function().decl().has_receiver));
-    !ends.is_empty() && ends.iter().all(|(end, _)| !matches!(end.op(), Op::Parameter(_)) && end.loops().next().is_some_and(|head| head.encloses(step) || head.function() != step.function()))
+    origins.iter().any(|(it, _)| is_made(it) && it.loops().count() >= source.loops().count())
 }
 
 impl<'p> Timer<'p> {

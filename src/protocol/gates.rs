@@ -1,7 +1,7 @@
 //! A limiter, and the steps that run under it.
 
 use super::Model;
-use crate::analysis::{Following, Point, Reach};
+use crate::analysis::{Following, Point};
 use crate::hir::Field;
 use crate::knowledge::{Effect, Family};
 
@@ -18,9 +18,17 @@ pub struct Gate<'p> {
 impl<'p> Model<'p> {
     pub(super) fn gate(&'p self, limiter: Point<'p>) -> Gate<'p> {
         let flow = if limiter.ty().is(Family::Semaphore) { limiter.flow(Following::Value) } else { Default::default() };
-        let (fields, doing) = (flow.fields.iter().map(|(it, _)| self.analysis.program.field(*it)), |effect| flow.acting().filter(|it| it.is(effect)).collect());
+        let (fields, doing) = (flow.fields.iter().map(|(it, _)| self.analysis.program.field(*it)), |effect| {
+            flow.acting().filter(|it| it.is(effect)).collect()
+        });
         let escapes = flow.is_cut_short || flow.acting().any(|it| matches!(it.op(), crate::ir::Op::Exit));
-        Gate { limiter, fields: fields.collect(), acquires: doing(Effect::Acquire), additions: doing(Effect::AddPermits), escapes }
+        Gate {
+            limiter,
+            fields: fields.collect(),
+            acquires: doing(Effect::Acquire),
+            additions: doing(Effect::AddPermits),
+            escapes,
+        }
     }
 }
 

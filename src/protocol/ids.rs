@@ -19,15 +19,25 @@ pub struct IgnoredId<'p> {
 impl<'p> Point<'p> {
     /// The step that makes it differ from request to request.
     pub(super) fn fresh_source(self) -> Option<Point<'p>> {
-        let counts = |it: Point| *it.op() == Op::Update(Operator::Add) || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)));
-        let is_counter = |it: Point<'p>| it.field().is_some() && it.steps().any(|step| counts(step) && step.operand(0).core().field() == it.field());
+        let counts = |it: Point| {
+            *it.op() == Op::Update(Operator::Add)
+                || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)))
+        };
+        let is_counter = |it: Point<'p>| {
+            it.field().is_some() && it.steps().any(|step| counts(step) && step.operand(0).core().field() == it.field())
+        };
         let is_fresh = |it: Point<'p>| counts(it) || it.is(Effect::Fresh) || is_counter(it);
         let mut found = None;
         // An id is made by arithmetic and by small helpers, and not from what is read or from a whole message.
-        let enters = |call: Point<'p>| !call.ty().is(Family::Future) || matches!(call.ty().element().family(), Some(Family::Number(_)));
+        let enters = |call: Point<'p>| {
+            !call.ty().is(Family::Future) || matches!(call.ty().element().family(), Some(Family::Number(_)))
+        };
         self.ingredients_through(Reach::Callers, &enters, &mut |it| {
             found = found.or_else(|| is_fresh(it).then_some(it));
-            found.is_none() && !it.is_read() && !it.is_receiver() && !matches!(it.op(), Op::Make { .. } if it.operands().len() > 2)
+            found.is_none()
+                && !it.is_read()
+                && !it.is_receiver()
+                && !matches!(it.op(), Op::Make { .. } if it.operands().len() > 2)
         });
         found
     }
@@ -38,21 +48,34 @@ impl<'p> Model<'p> {
     fn ignored_id(&'p self, sent: &[Point<'p>], reply: &[Point<'p>]) -> Option<IgnoredId<'p>> {
         let (program, types) = (self.analysis.program, self.analysis.types());
         let is_used = |field: Field<'p>| {
-            let decides = |it: Point| matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke) || it.effect().is_some_and(|it| it != Effect::Send);
-            let reads = self.analysis.reads(field).into_iter().filter(|it| !matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize")));
+            let decides = |it: Point| {
+                matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke)
+                    || it.effect().is_some_and(|it| it != Effect::Send)
+            };
+            let reads = self
+                .analysis
+                .reads(field)
+                .into_iter()
+                .filter(|it| !matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize")));
             reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
         };
-        let owners = reply.iter().filter_map(|it| it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared()));
+        let owners = reply.iter().filter_map(|it| {
+            it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared())
+        });
         let mut owners: Vec<_> = owners.collect();
         owners.sort_unstable();
         owners.dedup();
         // What holds a resolver is the entry, and no reply.
         let is_reply = |it: &TypeDef<'p>| it.fields().all(|it| self.resolver_in(types.field(it)).is_none());
-        let fields: Vec<_> = owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect();
+        let fields: Vec<_> =
+            owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect();
         let returned_by = |member: Point<'p>| {
-            let is_its_twin = |it: &Field| it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()));
+            let is_its_twin = |it: &Field| {
+                it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()))
+            };
             let returned = fields.iter().copied().filter(is_its_twin).collect::<Vec<_>>();
-            Some(IgnoredId { sent: member, returned: *returned.first()? }).filter(|_| !returned.iter().any(|it| is_used(*it)))
+            Some(IgnoredId { sent: member, returned: *returned.first()? })
+                .filter(|_| !returned.iter().any(|it| is_used(*it)))
         };
         sent.iter().copied().find_map(returned_by)
     }
@@ -61,13 +84,23 @@ impl<'p> Model<'p> {
     fn ids_sent_by(&'p self, writes: &[Point<'p>]) -> Vec<Point<'p>> {
         let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
         for write in writes.iter().filter(|it| seen.insert(it.site())) {
-            write.last_operand().ingredients_through(Reach::Callers, &|call| call.ty().declared().is_some(), &mut |it| {
-                members.extend(Some(it).filter(|it| *it.op() == Op::Member || matches!(it.op(), Op::Local { .. }) && names::IDENTITY.ends(it.name())));
-                !it.is_receiver() && !it.is_read()
-            });
+            write.last_operand().ingredients_through(
+                Reach::Callers,
+                &|call| call.ty().declared().is_some(),
+                &mut |it| {
+                    members.extend(Some(it).filter(|it| {
+                        *it.op() == Op::Member || matches!(it.op(), Op::Local { .. }) && names::IDENTITY.ends(it.name())
+                    }));
+                    !it.is_receiver() && !it.is_read()
+                },
+            );
         }
         members.sort_by_key(|it| *it.op() != Op::Member);
-        let is_scalar = |it: &Point| it.ty().is_open() || it.ty().declared().is_some() || matches!(it.ty().family(), Some(Family::Number(_) | Family::Text) | None);
+        let is_scalar = |it: &Point| {
+            it.ty().is_open()
+                || it.ty().declared().is_some()
+                || matches!(it.ty().family(), Some(Family::Number(_) | Family::Text) | None)
+        };
         let mut seen = FxHashSet::default();
         members.retain(|it| seen.insert(it.site()) && is_scalar(it) && it.fresh_source().is_some());
         members
@@ -80,9 +113,14 @@ impl<'p> Model<'p> {
             Pick::Position(_) | Pick::Any => store.shape != Shape::Map && !store.checks_id(take),
         };
         let takes: Vec<_> = store.replies().filter(|it| it.removes()).filter(is_blind).collect();
-        let requests = store.puts().iter().filter(|_| !takes.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
+        let requests =
+            store.puts().iter().filter(|_| !takes.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
         let sent = self.ids_sent_by(&self.writes.all(requests));
-        takes.into_iter().filter(|_| !sent.is_empty()).filter_map(|take| Some((take, self.ignored_id(&sent, &self.reply_of(take))?))).collect()
+        takes
+            .into_iter()
+            .filter(|_| !sent.is_empty())
+            .filter_map(|take| Some((take, self.ignored_id(&sent, &self.reply_of(take))?)))
+            .collect()
     }
 
     /// The values that the reply of a take is, or is a part of.
@@ -91,8 +129,12 @@ impl<'p> Model<'p> {
         let values = take.completions.iter().map(|it| it.last_operand()).chain(take.at.causes());
         for value in values {
             value.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
-let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
-                reply.extend(is_reply.then_some(it).filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await | Op::Field(_)) ));
+                let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
+                reply.extend(
+                    is_reply
+                        .then_some(it)
+                        .filter(|it| matches!(it.op(), Op::Parameter(_) | Op::Unwrap(_) | Op::Await | Op::Field(_))),
+                );
                 is_reply && !it.is_read()
             });
         }
@@ -101,22 +143,31 @@ let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_re
 
     pub fn id_ignored_in(&'p self, exchange: &Exchange<'p>) -> Option<IgnoredId<'p>> {
         let flow = exchange.read.flow(Following::Parts);
-        let reply: Vec<_> = flow.locals.into_iter().filter(|it| it.function() == exchange.read.anchor().function()).chain([exchange.read]).collect();
+        let reply: Vec<_> = flow
+            .locals
+            .into_iter()
+            .filter(|it| it.function() == exchange.read.anchor().function())
+            .chain([exchange.read])
+            .collect();
         self.ignored_id(&self.ids_sent_by(&[exchange.write]), &reply).filter(|_| !exchange.compares_reply())
     }
 
     /// The exchanges of the functions that count requests.
     pub fn counted_exchanges(&'p self) -> Vec<Exchange<'p>> {
         let (analysis, types) = (&self.analysis, self.analysis.types());
-        let has_source = |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
-        let has_counter = |it: &Field<'p>| it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))));
-        let sources = analysis.program.fields().filter(has_source).filter(has_counter).flat_map(|it| analysis.reads(it));
-        let reads = sources.flat_map(|it| it.flow(Following::Downward).uses).map(|it| it.user).filter(|it| self.reads.holds(*it) && it.is_read());
+        let has_source =
+            |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
+        let has_counter =
+            |it: &Field<'p>| it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))));
+        let sources =
+            analysis.program.fields().filter(has_source).filter(has_counter).flat_map(|it| analysis.reads(it));
+        let reads = sources
+            .flat_map(|it| it.flow(Following::Downward).uses)
+            .map(|it| it.user)
+            .filter(|it| self.reads.holds(*it) && it.is_read());
         reads.filter_map(|read| self.exchange_of(read)).collect()
     }
 }
-
-
 
 impl<'p> Store<'p> {
     /// The step that makes a key which can come again while an earlier request waits, and why it can.
@@ -130,7 +181,11 @@ impl<'p> Store<'p> {
         let (mut steps, mut pending, mut seen) = (Vec::new(), vec![key], FxHashSet::default());
         // Only a key that is nothing but such a number can be said to repeat.
         while let Some(value) = pending.pop() {
-            let is_state = |it: Point| it.field().is_some_and(|field| it.operand(0).core().is_receiver() || it.analysis().types().field(field).is_locked) && is_changed(it);
+            let is_state = |it: Point| {
+                it.field().is_some_and(|field| {
+                    it.operand(0).core().is_receiver() || it.analysis().types().field(field).is_locked
+                }) && is_changed(it)
+            };
             for (origin, _) in value.trace(Path::new(), Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
                 match origin.op() {
                     _ if !seen.insert(origin) => {}
@@ -143,7 +198,8 @@ impl<'p> Store<'p> {
                 }
             }
         }
-        let sources: Vec<_> = steps.into_iter().filter(|it| !matches!(it.op(), Op::Binary(_) | Op::Make { .. })).collect();
+        let sources: Vec<_> =
+            steps.into_iter().filter(|it| !matches!(it.op(), Op::Binary(_) | Op::Make { .. })).collect();
         let faults: Option<Vec<_>> = sources.iter().map(|it| self.fault_of(*it).map(|why| (*it, why))).collect();
         faults?.into_iter().next()
     }
@@ -152,18 +208,38 @@ impl<'p> Store<'p> {
         let counter = if matches!(source.op(), Op::Update(_)) { source.operand(0).core() } else { source };
         let is_narrow = counter.ty().is(Family::Number(8));
         match source.op() {
-            Op::Effect(Effect::Length) if self.is_access(source) => Some("the number of entries falls when a reply comes"),
-            Op::Effect(Effect::InUnits(nanos)) if *nanos >= 1_000_000 => Some("two requests can be made in one tick of this clock"),
+            Op::Effect(Effect::Length) if self.is_access(source) => {
+                Some("the number of entries falls when a reply comes")
+            }
+            Op::Effect(Effect::InUnits(nanos)) if *nanos >= 1_000_000 => {
+                Some("two requests can be made in one tick of this clock")
+            }
             Op::Update(_) | Op::Field(Key::Field(_)) if is_narrow => Some("it has 8 bits, and wraps"),
             Op::Field(Key::Field(_)) => {
                 let (field, function) = (source.field()?, source.function());
-                let is_by_shared_borrow = function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Shared;
-                let stores = source.steps().any(|it| *it.op() == Op::Assign && it.operand(0).core().field() == Some(field) && it.holds().is_empty());
-                let is_atomic = field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
-                let is_copied = field.owner().decl().traits.iter().any(|it| it == "Clone") && !source.ty().is_shared && is_changed(source);
+                let is_by_shared_borrow =
+                    function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Shared;
+                let stores = source.steps().any(|it| {
+                    *it.op() == Op::Assign && it.operand(0).core().field() == Some(field) && it.holds().is_empty()
+                });
+                let is_atomic =
+                    field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
+                let is_copied = field.owner().decl().traits.iter().any(|it| it == "Clone")
+                    && !source.ty().is_shared
+                    && is_changed(source);
                 match () {
-                    _ if stores && (is_atomic || source.ty().is_locked) && (is_by_shared_borrow || source.ty().is_shared) && field.decl().ty.name() != "Cell" && is_read_apart(source) && !self.is_on_dispatcher(source) => Some("it is read and written in two steps, and another task can come between them"),
-                    _ if is_copied && self.is_shared && source.operand(0).core().is_receiver() => Some("each clone counts for itself"),
+                    _ if stores
+                        && (is_atomic || source.ty().is_locked)
+                        && (is_by_shared_borrow || source.ty().is_shared)
+                        && field.decl().ty.name() != "Cell"
+                        && is_read_apart(source)
+                        && !self.is_on_dispatcher(source) =>
+                    {
+                        Some("it is read and written in two steps, and another task can come between them")
+                    }
+                    _ if is_copied && self.is_shared && source.operand(0).core().is_receiver() => {
+                        Some("each clone counts for itself")
+                    }
                     _ => None,
                 }
             }

@@ -20,12 +20,22 @@ impl<'p> Point<'p> {
 
     /// Whether any name that it is computed from says that it is meant to start again.
     pub(super) fn is_named_as_repeated(self) -> bool {
-        self.made_from(Reach::Callers, |it| !it.is_receiver() && !matches!(it.op(), Op::Effect(_)) && (names::REPEATED.is_in(it.name()) || names::IDLE.is_in(it.name()) || names::HEARTBEAT.is_in(it.name()))).is_some()
+        self.made_from(Reach::Callers, |it| {
+            !it.is_receiver()
+                && !matches!(it.op(), Op::Effect(_))
+                && (names::REPEATED.is_in(it.name())
+                    || names::IDLE.is_in(it.name())
+                    || names::HEARTBEAT.is_in(it.name()))
+        })
+        .is_some()
     }
 
     /// Whether it is a point in time, or what is left until one.
     pub(super) fn is_deadline(self) -> bool {
-        self.made_from(Reach::Frames, |it| it.is(Effect::Elapsed) || it.ty().is(Family::Instant) || matches!(it.op(), Op::Update(_))).is_some()
+        self.made_from(Reach::Frames, |it| {
+            it.is(Effect::Elapsed) || it.ty().is(Family::Instant) || matches!(it.op(), Op::Update(_))
+        })
+        .is_some()
     }
 }
 
@@ -34,10 +44,17 @@ impl<'p> Timer<'p> {
     pub(super) fn restarting_loop(self) -> Option<Point<'p>> {
         let head = self.site().loops().next()?;
         let is_fresh = |time: Point<'p>| match time.ty().is(Family::Instant) {
-            true => time.origins(Reach::Frames).iter().all(|it| head.encloses(*it) && it.operands().any(|it| it.core().is(Effect::Now))),
+            true => time
+                .origins(Reach::Frames)
+                .iter()
+                .all(|it| head.encloses(*it) && it.operands().any(|it| it.core().is(Effect::Now))),
             false => !time.is_deadline(),
         };
-        Some(head).filter(|head| self.clock.stack().any(|it| head.encloses(it) && it.id <= self.site().id) && self.clock.effect().is_some() && is_fresh(self.limit()))
+        Some(head).filter(|head| {
+            self.clock.stack().any(|it| head.encloses(it) && it.id <= self.site().id)
+                && self.clock.effect().is_some()
+                && is_fresh(self.limit())
+        })
     }
 }
 
@@ -56,17 +73,42 @@ impl<'p> Model<'p> {
         let starved = |race: Point<'p>| {
             let (head, branches) = (race.loops().next()?, race.branches());
             let timer_of = |(index, future): &(u32, Point<'p>)| {
-                let awaited = future.core().runs().into_iter().filter(|it| it.caller().is_none()).flat_map(Point::steps).filter(|it| *it.op() == Op::Await);
-                match awaited.map(|it| it.operand(0)).chain([*future]).map(Point::core).find(|it| it.is(Effect::Timeout) && it.entry() == race.entry()) {
+                let awaited = future
+                    .core()
+                    .runs()
+                    .into_iter()
+                    .filter(|it| it.caller().is_none())
+                    .flat_map(Point::steps)
+                    .filter(|it| *it.op() == Op::Await);
+                match awaited
+                    .map(|it| it.operand(0))
+                    .chain([*future])
+                    .map(Point::core)
+                    .find(|it| it.is(Effect::Timeout) && it.entry() == race.entry())
+                {
                     Some(timeout) => Some((*index, Timer::of_timeout(timeout))),
-                    None => Some((*index, Timer { at: race, subject: *future, clock: self.sleep_in(*future)?, branch: Some(*index) })),
+                    None => Some((
+                        *index,
+                        Timer { at: race, subject: *future, clock: self.sleep_in(*future)?, branch: Some(*index) },
+                    )),
                 }
             };
             let mut timers = branches.iter().filter_map(timer_of).filter(|(_, it)| it.restarting_loop() == Some(head));
             timers.find_map(|(own, timer)| {
-                let rivals: Vec<_> = branches.iter().filter(|(index, it)| *index != own && race.repeats(&[Case::Nth(*index)], head) && !super::exchanges::is_shutdown(*it)).collect();
+                let rivals: Vec<_> = branches
+                    .iter()
+                    .filter(|(index, it)| {
+                        *index != own && race.repeats(&[Case::Nth(*index)], head) && !super::exchanges::is_shutdown(*it)
+                    })
+                    .collect();
                 let is_faster = |future: Point<'p>| {
-                    let period = future.core().operand(0).origins(Reach::Frames).into_iter().find(|it| it.is(Effect::Interval)).map(|it| it.last_operand().constant());
+                    let period = future
+                        .core()
+                        .operand(0)
+                        .origins(Reach::Frames)
+                        .into_iter()
+                        .find(|it| it.is(Effect::Interval))
+                        .map(|it| it.last_operand().constant());
                     match (period, timer.limit().constant()) {
                         (Some(Some(period)), Some(limit)) => period < limit,
                         (Some(Some(period)), None) => period < 1.0,
@@ -74,8 +116,17 @@ impl<'p> Model<'p> {
                     }
                 };
                 let proof = rivals.iter().find(|(_, it)| it.core().is(Effect::Tick) && is_faster(*it));
-                let is_meant_to_fire = || timer.branch.is_some() && timer.limit().made_from(Reach::Callers, |it| names::IDLE.is_in(it.name())).is_none() && self.does_chore(race, own);
-                let traffic = || rivals.iter().find(|(_, it)| self.reads.all(it.work().into_iter()).first().is_some()).filter(|_| is_meant_to_fire());
+                let is_meant_to_fire = || {
+                    timer.branch.is_some()
+                        && timer.limit().made_from(Reach::Callers, |it| names::IDLE.is_in(it.name())).is_none()
+                        && self.does_chore(race, own)
+                };
+                let traffic = || {
+                    rivals
+                        .iter()
+                        .find(|(_, it)| it.work().into_iter().any(|it| self.reads.holds(it)))
+                        .filter(|_| is_meant_to_fire())
+                };
                 Some(Starved { timer, rival: proof.or_else(traffic)?.1 })
             })
         };
@@ -84,10 +135,27 @@ impl<'p> Model<'p> {
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
     fn does_chore(&'p self, race: Point<'p>, branch: u32) -> bool {
-        let is_arm = |step: &Point<'p>| step.guards().any(|(test, _)| *test.op() == Op::Is(Case::Nth(branch)) && test.operand(0) == race);
-        let is_sweep = |it: Point<'p>| it.is(Effect::Retain) && it.last_operand().made_from(Reach::Frames, |it| it.is(Effect::Elapsed) || it.is(Effect::Now) || it.is(Effect::IsGone)).is_some();
-        let is_reaper = |it: Point<'p>| self.stores().iter().any(|store| store.is_access(it) && store.reaper().is_some_and(|own| own.site() == it.site()));
-        let is_heartbeat = |it: Point<'p>| it.is(Effect::Send) && it.last_operand().made_from(Reach::Frames, |it| names::HEARTBEAT.is_in(it.name())).is_some();
+        let is_arm = |step: &Point<'p>| {
+            step.guards().any(|(test, _)| *test.op() == Op::Is(Case::Nth(branch)) && test.operand(0) == race)
+        };
+        let is_sweep = |it: Point<'p>| {
+            it.is(Effect::Retain)
+                && it
+                    .last_operand()
+                    .made_from(Reach::Frames, |it| {
+                        it.is(Effect::Elapsed) || it.is(Effect::Now) || it.is(Effect::IsGone)
+                    })
+                    .is_some()
+        };
+        let is_reaper = |it: Point<'p>| {
+            self.stores()
+                .iter()
+                .any(|store| store.is_access(it) && store.reaper().is_some_and(|own| own.site() == it.site()))
+        };
+        let is_heartbeat = |it: Point<'p>| {
+            it.is(Effect::Send)
+                && it.last_operand().made_from(Reach::Frames, |it| names::HEARTBEAT.is_in(it.name())).is_some()
+        };
         let chores = Summary::new(|it: Point<'p>| is_sweep(it) || is_heartbeat(it) || is_reaper(it));
         let (arm, rest): (Vec<_>, Vec<_>) = race.loops().take(1).flat_map(Point::turn).partition(is_arm);
         let is_done_each_turn = |it: &Point<'p>| it.node().guard == race.node().guard && chores.holds(*it);
@@ -102,7 +170,9 @@ impl<'p> Model<'p> {
             branches.iter().filter(|(_, future)| head.encloses(future.core())).find_map(|(own, future)| {
                 let work = future.work().into_iter().filter(|it| head.encloses(*it));
                 let read = self.reads.all(work).into_iter().find(|it| loses_data(*it, head))?;
-                let goes_on = |(index, it): &&(u32, Point<'p>)| index != own && !super::exchanges::is_shutdown(*it) && race.repeats(&[Case::Nth(*index)], head);
+                let goes_on = |(index, it): &&(u32, Point<'p>)| {
+                    index != own && !super::exchanges::is_shutdown(*it) && race.repeats(&[Case::Nth(*index)], head)
+                };
                 Some([race, read, branches.iter().find(goes_on)?.1]).filter(|_| race.repeats(&[Case::Nth(*own)], head))
             })
         };
@@ -119,12 +189,15 @@ fn next_turn<'p>(head: Point<'p>) -> impl Fn(Event<'p>) -> Next {
 }
 
 fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
-    let outlives_turn = |value: Point<'p>| value.origins(Reach::Frames).iter().all(|it| !it.stack().any(|it| head.encloses(it)));
+    let outlives_turn =
+        |value: Point<'p>| value.origins(Reach::Frames).iter().all(|it| !it.stack().any(|it| head.encloses(it)));
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
-    is_awaited && outlives_turn(read.operand(0)) && match read.effect() {
-        // tokio documents that `read_until` leaves what it has read in the buffer.
-        Some(Effect::Read(Reading::Whole)) => read.name() != "read_until" || !outlives_turn(read.last_operand()),
-        Some(Effect::Read(Reading::Exact)) => !matches!(read.name(), "read_u8" | "read_i8"),
-        _ => false,
-    }
+    is_awaited
+        && outlives_turn(read.operand(0))
+        && match read.effect() {
+            // tokio documents that `read_until` leaves what it has read in the buffer.
+            Some(Effect::Read(Reading::Whole)) => read.name() != "read_until" || !outlives_turn(read.last_operand()),
+            Some(Effect::Read(Reading::Exact)) => !matches!(read.name(), "read_u8" | "read_i8"),
+            _ => false,
+        }
 }

@@ -11,6 +11,7 @@ mod limits;
 mod loops;
 mod read_limits;
 mod resolvers;
+mod reuse;
 mod stores;
 mod test_clocks;
 mod timers;
@@ -40,16 +41,16 @@ pub struct Model<'p> {
     /// Waits for something from a connection, a stream or a channel.
     reads: Summary<'p>,
     /// The same, or takes what is already there.
-any_reads: Summary<'p>,
-/// Gives something to one, other than a reply to its waiter.
+    any_reads: Summary<'p>,
+    /// Gives something to one, other than a reply to its waiter.
     writes: Summary<'p>,
     /// Sleeps, or waits under a limit.
     timing: Summary<'p>,
-sleeps: Summary<'p>,
+    sleeps: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
     queued: OnceCell<FxHashSet<TypeId>>,
-from_peer: Memo<Point<'p>, bool>,
+    from_peer: Memo<Point<'p>, bool>,
     stores: OnceCell<Vec<Store<'p>>>,
     timers: OnceCell<Vec<Timer<'p>>>,
     limiters: OnceCell<Vec<Point<'p>>>,
@@ -65,11 +66,19 @@ impl Model<'_> {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready)) && !events::is_iteration(it)),
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
-writes: Summary::new(events::is_request),
+            writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
             sleeps: Summary::new(|it| it.is(Effect::Sleep)),
-resets: Summary::new(exchanges::is_reset),
-            resolvers, queued, from_peer, stores, timers, limiters, limits, directives };
+            resets: Summary::new(exchanges::is_reset),
+            resolvers,
+            queued,
+            from_peer,
+            stores,
+            timers,
+            limiters,
+            limits,
+            directives,
+        };
         work(&model)
     }
 }
@@ -84,7 +93,11 @@ impl<'p> Model<'p> {
         let functions = self.analysis.program.functions().filter(|it| it.name() == name || it.full_name() == name);
         let graphs = functions.filter_map(|it| self.analysis.entry(it.id)).map(|entry| {
             let [reads, writes, times] = [&self.reads, &self.writes, &self.timing].map(|it| it.within(entry).is_some());
-            format!("{}: reads {reads}, writes {writes}, sets a timer {times}\n{}", entry.function().full_name(), entry.graph())
+            format!(
+                "{}: reads {reads}, writes {writes}, sets a timer {times}\n{}",
+                entry.function().full_name(),
+                entry.graph()
+            )
         });
         let stores = self.stores().iter().filter(|it| it.name() == name || it.place.full_name() == name);
         graphs.chain(stores.map(Store::dump)).collect()

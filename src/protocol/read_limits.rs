@@ -16,8 +16,12 @@ impl<'p> Model<'p> {
         let limit = |(option, uses): (Point<'p>, Vec<Point<'p>>)| {
             let is_rearmed = |it: &Point<'p>| it.is(Effect::ReadLimit) && it.last_operand().is_deadline();
             // A setter of the option offers just what its name says, and leaves the choice to its caller.
-            let is_setter = option.last_operand().own_parameter().is_some() && option.function().decl().has_receiver && option.starters().is_empty() && option.steps().all(|it| !it.is_read());
-            if is_setter || uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated() {
+            let is_setter = option.last_operand().own_parameter().is_some()
+                && option.function().decl().has_receiver
+                && option.starters().is_empty()
+                && option.steps().all(|it| !it.is_read());
+            if is_setter || uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated()
+            {
                 return None;
             }
             let is_asked = uses.iter().any(|it| it.is(Effect::Send));
@@ -28,16 +32,23 @@ impl<'p> Model<'p> {
     }
 
     fn reads_whole_reply(&'p self, read: Point<'p>, is_asked: bool) -> bool {
-        let is_served = |head: Point<'p>| head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, head);
+        let is_served = |head: Point<'p>| {
+            head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, head)
+        };
         match (read.effect(), read.loops().next()) {
             (Some(Effect::Read(Reading::Whole)), None) => true,
             // A wrapper that is itself a reader is read to the end wherever it goes.
             (Some(Effect::Read(_)), None) if read.function().trait_name() == Some("Read") => {
                 let analysis = &self.analysis;
-                let whole = analysis.effects(&analysis.holding_effects(|it| it == Effect::Read(Reading::Whole)), Effect::Read(Reading::Whole));
+                let whole = analysis.effects(
+                    &analysis.holding_effects(|it| it == Effect::Read(Reading::Whole)),
+                    Effect::Read(Reading::Whole),
+                );
                 whole.iter().any(|it| it.function().package() == read.function().package())
             }
-            (Some(Effect::Read(Reading::Whole | Reading::Line | Reading::Message)), Some(head)) => is_asked && !is_served(head) && !read.repeats(&[Case::Err], head) && !read.name().starts_with("recv"),
+            (Some(Effect::Read(Reading::Whole | Reading::Line | Reading::Message)), Some(head)) => {
+                is_asked && !is_served(head) && !read.repeats(&[Case::Err], head) && !read.name().starts_with("recv")
+            }
             _ => false,
         }
     }
@@ -48,14 +59,28 @@ impl<'p> Model<'p> {
             let head = timer.restarting_loop().filter(|it| it.operands().len() == 0)?;
             let whole_read = *self.reads.all(timer.subject.work().into_iter()).first()?;
             let failure = |event| match event {
-                Event::Step(step) if matches!(step.op(), Op::Wrap(case) if case.is_failure()) || *step.op() == Op::Panic => Next::Found,
-                Event::Step(step) if step != head.exit() && (head.encloses(step) || step.function() != head.function() || !matches!(step.op(), Op::When(_))) => Next::Go,
+                Event::Step(step)
+                    if matches!(step.op(), Op::Wrap(case) if case.is_failure()) || *step.op() == Op::Panic =>
+                {
+                    Next::Found
+                }
+                Event::Step(step)
+                    if step != head.exit()
+                        && (head.encloses(step)
+                            || step.function() != head.function()
+                            || !matches!(step.op(), Op::When(_))) =>
+                {
+                    Next::Go
+                }
                 _ => Next::Stop,
             };
             let fails = self.leaves_loop(*timer, head) && timer.after_firing(failure).is_found();
-            let asks_again = head.turn().any(|it| self.writes.holds(it) && (it.dominates(timer.site()) || timer.subject.work().contains(&it)));
+            let asks_again = head
+                .turn()
+                .any(|it| self.writes.holds(it) && (it.dominates(timer.site()) || timer.subject.work().contains(&it)));
             let is_one_reply = fails && !asks_again && ends_with_result(timer.site(), head);
-            let is_bounded = || has_deadline(timer.site()) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
+            let is_bounded =
+                || has_deadline(timer.site()) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
             let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
             (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
         };
@@ -63,7 +88,12 @@ impl<'p> Model<'p> {
     }
 
     pub(super) fn is_under_timer(&'p self, step: Point<'p>) -> bool {
-        let is_timed = |it: Point<'p>| it.flow(crate::analysis::Following::Downward).uses.iter().any(|used| used.path.len() <= 1 && !self.timers_at(used.user).is_empty());
+        let is_timed = |it: Point<'p>| {
+            it.flow(crate::analysis::Following::Downward)
+                .uses
+                .iter()
+                .any(|used| used.path.len() <= 1 && !self.timers_at(used.user).is_empty())
+        };
         step.parents().into_iter().any(|it| it.above(|it| is_timed(it).then_some(())).is_some())
     }
 }
@@ -73,17 +103,33 @@ fn ends_with_result<'p>(read: Point<'p>, head: Point<'p>) -> bool {
     let is_failure = |it: Point| matches!(it.op(), Op::Wrap(case) if case.is_failure());
     let is_result = |exit: Point<'p>| {
         let value = exit.operand(0).core();
-        let has_value = !value.is_nothing() && !(*value.op() == Op::Wrap(Case::Ok) && value.operand(0).is_nothing());
-        let is_on_content = || exit.guards().next().is_some_and(|(test, holds)| head.encloses(test) && !test.outcome(holds).is_some_and(|(_, failed)| failed));
-        !is_failure(value) && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
+        let has_value = !(value.is_nothing() || (*value.op() == Op::Wrap(Case::Ok) && value.operand(0).is_nothing()));
+        let is_on_content = || {
+            exit.guards().next().is_some_and(|(test, holds)| {
+                head.encloses(test) && !test.outcome(holds).is_some_and(|(_, failed)| failed)
+            })
+        };
+        !is_failure(value)
+            && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
     };
     let exits = head.turn().filter(|it| it.id > read.id && matches!(it.op(), Op::Return | Op::Break));
-    let is_counted = || head.steps_until(read.id).any(|it| matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.dominates(read) && it.operands().all(|it| it.field().is_none()));
+    let is_counted = || {
+        head.steps_until(read.id).any(|it| {
+            matches!(it.op(), Op::Binary(op) if op.is_ordering())
+                && it.dominates(read)
+                && it.operands().all(|it| it.field().is_none())
+        })
+    };
     exits.into_iter().any(is_result) || is_counted()
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on.
 fn has_deadline(step: Point) -> bool {
-    let checks = |head: Point| head.turn().any(|it| matches!(it.op(), Op::When(_)) && it.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Now) || it.is(Effect::Elapsed)).is_some());
+    let checks = |head: Point| {
+        head.turn().any(|it| {
+            matches!(it.op(), Op::When(_))
+                && it.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Now) || it.is(Effect::Elapsed)).is_some()
+        })
+    };
     step.above(|it| it.loops().find(|head| checks(*head)).map(drop)).is_some()
 }

@@ -27,8 +27,12 @@ impl<'p> Model<'p> {
         match (&ty.head, ty.family()) {
             (_, Some(Family::Oneshot)) => Some(Resolver::Oneshot),
             // A channel of resolvers is a queue.
-            (_, Some(Family::Sender)) if self.resolver_in(&ty.element()) < Some(Resolver::Promise) => Some(Resolver::Sender),
-            (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 && is_for_effect(ty) => Some(Resolver::Callback),
+            (_, Some(Family::Sender)) if self.resolver_in(&ty.element()) < Some(Resolver::Promise) => {
+                Some(Resolver::Sender)
+            }
+            (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 && is_for_effect(ty) => {
+                Some(Resolver::Callback)
+            }
             (Head::Tuple, _) => in_arguments(),
             (Head::Declared(id), _) => self.resolver_in_type(self.analysis.program.type_def(*id)).max(in_arguments()),
             (Head::Foreign(name), _) if names::RESOLVER.ends(name) => Some(Resolver::Named),
@@ -52,8 +56,13 @@ impl<'p> Model<'p> {
     pub(super) fn is_promise(&self, ty: TypeDef<'p>) -> bool {
         let (types, program) = (self.analysis.types(), self.analysis.program);
         let fields = || ty.fields().map(|it| types.field(it));
-        let is_cell = |it: &Ty| it.declared().is_some_and(|id| program.type_def(id).fields().any(|it| types.field(it).is_optional() && types.field(it).is_open()));
-        let is_service = |it: &Ty| it.family().is_some_and(|it| it.is_container() || it.is_source() || it == Family::Sender);
+        let is_cell = |it: &Ty| {
+            it.declared().is_some_and(|id| {
+                program.type_def(id).fields().any(|it| types.field(it).is_optional() && types.field(it).is_open())
+            })
+        };
+        let is_service =
+            |it: &Ty| it.family().is_some_and(|it| it.is_container() || it.is_source() || it == Family::Sender);
         let is_made_so = || {
             fields().filter(|it| it.is(Family::Waker)).count() == 1
                 && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker))
@@ -65,18 +74,29 @@ impl<'p> Model<'p> {
 
     /// False only if its type shows that it has none, in containers either.
     pub(super) fn may_hold_resolver(&self, ty: &Ty) -> bool {
-        let has_parts = ty.head == Head::Tuple || ty.family().is_some_and(|it| it.is_container() || it == Family::Iterator);
+        let has_parts =
+            ty.head == Head::Tuple || ty.family().is_some_and(|it| it.is_container() || it == Family::Iterator);
         ty.is_open()
             || ty.is(Family::Handler)
             || self.resolver_in(ty).is_some()
-            || (has_parts && !ty.is_unit() && (ty.arguments().is_empty() || ty.arguments().iter().any(|it| self.may_hold_resolver(it))))
+            || (has_parts
+                && !ty.is_unit()
+                && (ty.arguments().is_empty() || ty.arguments().iter().any(|it| self.may_hold_resolver(it))))
     }
 
     /// Whether values of a type travel through a queue or a channel, and are taken out at the other end.
     pub(super) fn is_queued(&self, ty: TypeDef<'p>) -> bool {
         let types = self.analysis.types();
         let carries = |it: &Ty| matches!(it.family(), Some(Family::Sender | Family::Receiver | Family::Queue));
-        let queued = self.queued.get_or_init(|| self.analysis.program.fields().map(|it| types.field(it)).filter(|it| carries(it)).filter_map(|it| it.element().declared()).collect());
+        let queued = self.queued.get_or_init(|| {
+            self.analysis
+                .program
+                .fields()
+                .map(|it| types.field(it))
+                .filter(|it| carries(it))
+                .filter_map(|it| it.element().declared())
+                .collect()
+        });
         queued.contains(&ty.id)
     }
 
@@ -89,7 +109,8 @@ impl<'p> Model<'p> {
                 (Some(_), _) => continue,
                 (_, Some(id)) if !seen.contains(&id) => {
                     seen.push(id);
-                    pending.extend(self.analysis.program.type_def(id).fields().map(|it| self.analysis.types().field(it)));
+                    pending
+                        .extend(self.analysis.program.type_def(id).fields().map(|it| self.analysis.types().field(it)));
                 }
                 _ => {}
             }
@@ -102,7 +123,11 @@ impl<'p> Model<'p> {
     pub(super) fn payloads(&self, ty: &Ty, seen: &mut Vec<TypeId>) -> Vec<Ty> {
         let owner = ty.declared().filter(|it| !seen.contains(it));
         seen.extend(owner);
-        let fields = self.resolver_fields(ty).into_iter().filter(|_| owner.is_some()).map(|it| self.analysis.types().field_of(ty, it));
+        let fields = self
+            .resolver_fields(ty)
+            .into_iter()
+            .filter(|_| owner.is_some())
+            .map(|it| self.analysis.types().field_of(ty, it));
         match ty.family() {
             Some(Family::Oneshot | Family::Sender) => vec![ty.element()],
             _ if ty.head == Head::Tuple => ty.arguments().iter().flat_map(|it| self.payloads(it, seen)).collect(),

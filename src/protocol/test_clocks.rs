@@ -22,14 +22,23 @@ pub struct Timing<'p> {
     pub at: Point<'p>,
     value: Point<'p>,
     pub time: f64,
-/// Whoever runs `at` sits through it.
-is_in_place: bool,
+    /// Whoever runs `at` sits through it.
+    is_in_place: bool,
 }
 
 impl<'p> Timing<'p> {
     fn of(at: Point<'p>, value: Point<'p>) -> Option<Timing<'p>> {
-        let unit = if matches!(value.ty().family(), Some(Family::Number(_))) { names::unit_of(at.name()).or(names::unit_of(value.name()))? } else { 1.0 };
-        Some(Timing { at, value, time: value.constant().filter(|it| *it > 0.0)? * unit, is_in_place: at.is(Effect::Sleep) })
+        let unit = if matches!(value.ty().family(), Some(Family::Number(_))) {
+            names::unit_of(at.name()).or(names::unit_of(value.name()))?
+        } else {
+            1.0
+        };
+        Some(Timing {
+            at,
+            value,
+            time: value.constant().filter(|it| *it > 0.0)? * unit,
+            is_in_place: at.is(Effect::Sleep),
+        })
     }
 
     /// No paused clock stops it.
@@ -42,7 +51,11 @@ impl<'p> Model<'p> {
     pub fn tests(&'p self) -> impl Iterator<Item = Test<'p>> {
         self.analysis.program.functions().filter(|it| it.role() <= crate::base::Role::Test).filter_map(|function| {
             let (clock, entry) = (function.decl().test_clock?, self.analysis.entry(function.id)?);
-            Some(Test { model: self, entry, clock: if entry.all().any(|it| it.is(Effect::PauseClock)) { Clock::Paused } else { clock } })
+            Some(Test {
+                model: self,
+                entry,
+                clock: if entry.all().any(|it| it.is(Effect::PauseClock)) { Clock::Paused } else { clock },
+            })
         })
     }
 
@@ -50,8 +63,14 @@ impl<'p> Model<'p> {
     pub fn timeout_constants(&'p self) -> Vec<Func<'p>> {
         let (analysis, types) = (&self.analysis, self.analysis.types());
         let limits = self.timers().iter().flat_map(|it| it.limit().numbers(Reach::Frames).constants);
-        let named = analysis.program.functions().filter(|it| it.is_constant() && it.is_production() && names::TIME_LIMIT.is_in(it.name()) && !analysis.uses_of(*it).is_empty());
-        let holds_time = |it: &Func<'p>| types.signature(*it).output.is(Family::Duration) || names::unit_of(it.name()).is_some();
+        let named = analysis.program.functions().filter(|it| {
+            it.is_constant()
+                && it.is_production()
+                && names::TIME_LIMIT.is_in(it.name())
+                && !analysis.uses_of(*it).is_empty()
+        });
+        let holds_time =
+            |it: &Func<'p>| types.signature(*it).output.is(Family::Duration) || names::unit_of(it.name()).is_some();
         let mut constants: Vec<_> = limits.chain(named).filter(holds_time).collect();
         constants.sort_by_key(|it| it.id);
         constants.dedup();
@@ -61,14 +80,20 @@ impl<'p> Model<'p> {
     /// Whether a constant has a value of its own, and no comment that says where it comes from.
     pub fn is_unexplained(&'p self, constant: Func<'p>) -> bool {
         let numbers = self.analysis.entry(constant.id).map(|it| it.exit().numbers(Reach::Frames));
-        numbers.is_some_and(|it| it.most().is_some() && it.constants.is_empty()) && crate::knowledge::reason_in(constant.comments(), &[constant.name()]).is_none()
+        numbers.is_some_and(|it| it.most().is_some() && it.constants.is_empty())
+            && crate::knowledge::reason_in(constant.comments(), &[constant.name()]).is_none()
     }
 }
 
 impl<'p> Test<'p> {
     fn sleeps(self) -> impl Iterator<Item = Point<'p>> {
         let is_raced = |it: Point| it.flow(Following::Downward).uses.iter().any(|it| it.user.is(Effect::Race));
-        self.entry.all().filter(move |it| it.is(Effect::Sleep) && (self.clock == Clock::Wall || is_blocking(*it)) && !is_polling(*it) && !is_raced(*it))
+        self.entry.all().filter(move |it| {
+            it.is(Effect::Sleep)
+                && (self.clock == Clock::Wall || is_blocking(*it))
+                && !is_polling(*it)
+                && !is_raced(*it)
+        })
     }
 
     /// The sleeps of the test's own task that take real time, each with the assertion that follows it.
@@ -76,7 +101,9 @@ impl<'p> Test<'p> {
         let is_own = |it: &Point| it.routine().is_none_or(|it| it.users().any(|it| it.is(Effect::BlockOn)));
         let assertion = |sleep: Point<'p>| {
             let mut later = sleep.steps_until(sleep.exit().id).take_while(|it| !it.is(Effect::Sleep));
-            later.find(|it| *it.op() == Op::Panic && it.name().starts_with("assert")).filter(|it| !asserts_nothing_happened(*it))
+            later
+                .find(|it| *it.op() == Op::Panic && it.name().starts_with("assert"))
+                .filter(|it| !asserts_nothing_happened(*it))
         };
         self.sleeps().filter(is_own).filter_map(|sleep| Some((sleep, assertion(sleep)?))).collect()
     }
@@ -86,7 +113,10 @@ impl<'p> Test<'p> {
         let delays = self.delays();
         let closest = |timeout: Timing<'p>| {
             let rivals = delays.iter().filter(|delay| self.runs_against(timeout, **delay));
-            Some((timeout, *rivals.min_by(|a, b| (a.time - timeout.time).abs().total_cmp(&(b.time - timeout.time).abs()))?))
+            Some((
+                timeout,
+                *rivals.min_by(|a, b| (a.time - timeout.time).abs().total_cmp(&(b.time - timeout.time).abs()))?,
+            ))
         };
         self.timeouts().into_iter().filter_map(closest).collect()
     }
@@ -96,8 +126,13 @@ impl<'p> Test<'p> {
         let mut uses = Vec::new();
         for timing in self.timeouts().into_iter().chain(self.delays()) {
             timing.value.ingredients(Reach::Frames, |it| {
-                let constant = if let Op::Item(id) = it.op() { Some(self.model.analysis.program.function(*id)) } else { None };
-                uses.extend(constant.filter(|own| own.is_production() && it.function() == self.entry.function()).map(|own| (it, own)));
+                let constant =
+                    if let Op::Item(id) = it.op() { Some(self.model.analysis.program.function(*id)) } else { None };
+                uses.extend(
+                    constant
+                        .filter(|own| own.is_production() && it.function() == self.entry.function())
+                        .map(|own| (it, own)),
+                );
                 constant.is_none()
             });
         }
@@ -108,19 +143,28 @@ impl<'p> Test<'p> {
 
     fn runs_against(self, timeout: Timing<'p>, delay: Timing<'p>) -> bool {
         // The test's own pause comes before or after a wait, but a configured timeout goes on running through it.
-        let is_wait = !self.model.timers_at(timeout.at).is_empty() || timeout.value.origins(Reach::Frames).iter().all(|it| it.function() != self.entry.function());
-        
-        delay.at != timeout.at && !(is_wait && delay.is_in_place && delay.at.routine().is_none()) && are_in_one_scenario(timeout, delay)
+        let is_wait = !self.model.timers_at(timeout.at).is_empty()
+            || timeout.value.origins(Reach::Frames).iter().all(|it| it.function() != self.entry.function());
+
+        delay.at != timeout.at
+            && !(is_wait && delay.is_in_place && delay.at.routine().is_none())
+            && are_in_one_scenario(timeout, delay)
     }
 
     fn timeouts(self) -> Vec<Timing<'p>> {
         let steps = || self.entry.all().filter(|_| self.clock == Clock::Wall);
-        let direct = steps().flat_map(|it| self.model.timers_at(it).into_iter().take(1)).filter_map(|it| Timing::of(it.at, it.limit()));
-        let mut found: Vec<_> = direct.chain(steps().flat_map(|it| self.given_times(it, names::TIME_LIMIT, Effect::Timeout))).collect();
+        let direct = steps()
+            .flat_map(|it| self.model.timers_at(it).into_iter().take(1))
+            .filter_map(|it| Timing::of(it.at, it.limit()));
+        let mut found: Vec<_> =
+            direct.chain(steps().flat_map(|it| self.given_times(it, names::TIME_LIMIT, Effect::Timeout))).collect();
         if found.is_empty() {
             // The code under test has a constant timeout of its own.
             let inner = |call: Point<'p>| {
-                let own = call.callees().filter(|it| it.function().is_production()).flat_map(|it| self.model.timing.all(it.steps()));
+                let own = call
+                    .callees()
+                    .filter(|it| it.function().is_production())
+                    .flat_map(|it| self.model.timing.all(it.steps()));
                 own.filter(|it| it.is(Effect::Timeout)).find_map(|it| Timing::of(call, it.last_operand()))
             };
             found.extend(steps().find_map(inner));
@@ -138,13 +182,34 @@ impl<'p> Test<'p> {
     fn given_times(self, step: Point<'p>, concept: Concept, effect: Effect) -> Vec<Timing<'p>> {
         match step.op() {
             Op::Member if concept.is_in(step.name()) => Timing::of(step, step.operand(0)).into_iter().collect(),
-            Op::Assign if concept.is_in(step.operand(0).name()) => Timing::of(step.operand(0), step.operand(1)).into_iter().collect(),
+            Op::Assign if concept.is_in(step.operand(0).name()) => {
+                Timing::of(step.operand(0), step.operand(1)).into_iter().collect()
+            }
             Op::Call(_) | Op::Foreign { .. } => {
                 let is_stub = |it: &Point| !it.function().is_production();
-                let is_given = |it: &Point<'p>| it.last_operand().made_from(Reach::Frames, |it| it.caller().is_none() && it.ty().is(Family::Duration) && step.operands().any(|own| own == it)).is_some();
+                let is_given = |it: &Point<'p>| {
+                    it.last_operand()
+                        .made_from(Reach::Frames, |it| {
+                            it.caller().is_none()
+                                && it.ty().is(Family::Duration)
+                                && step.operands().any(|own| own == it)
+                        })
+                        .is_some()
+                };
                 let inner = step.callees().flat_map(Point::all).filter(|it| it.is(effect) && !is_polling(*it));
-                let used: Vec<_> = inner.filter(|it| if effect == Effect::Sleep { is_stub(it) } else { is_given(it) }).filter_map(|it| Some(Timing { is_in_place: it.routine().is_none() && step.users().all(|it| *it.op() == Op::Await), ..Timing::of(step, it.last_operand())? })).collect();
-                let is_named = |index: usize| concept.is_in(step.name()) || step.callees().any(|it| concept.is_in(it.function().parameter_name(index)));
+                let used: Vec<_> = inner
+                    .filter(|it| if effect == Effect::Sleep { is_stub(it) } else { is_given(it) })
+                    .filter_map(|it| {
+                        Some(Timing {
+                            is_in_place: it.routine().is_none() && step.users().all(|it| *it.op() == Op::Await),
+                            ..Timing::of(step, it.last_operand())?
+                        })
+                    })
+                    .collect();
+                let is_named = |index: usize| {
+                    concept.is_in(step.name())
+                        || step.callees().any(|it| concept.is_in(it.function().parameter_name(index)))
+                };
                 let named = step.operands().enumerate().filter(|(index, _)| used.is_empty() && is_named(*index));
                 named.filter_map(|(_, it)| Timing::of(step, it)).collect::<Vec<_>>().into_iter().chain(used).collect()
             }
@@ -154,19 +219,29 @@ impl<'p> Test<'p> {
 }
 
 fn is_blocking(sleep: Point) -> bool {
-    sleep.is(Effect::Sleep) && sleep.users().all(|it| matches!(it.op(), Op::Exit | Op::Merge)) && (sleep.fate() == Fate::Here)
+    sleep.is(Effect::Sleep)
+        && sleep.users().all(|it| matches!(it.op(), Op::Exit | Op::Merge))
+        && (sleep.fate() == Fate::Here)
 }
 
 fn is_polling(sleep: Point) -> bool {
     let leaves = |head: Point| head.turn().any(|it| matches!(it.op(), Op::Break | Op::Return));
-    let is_conditional = |head: Point| head.operands().len() == 0 && head.turn().find(|it| matches!(it.op(), Op::When(_))).is_some_and(|it| !matches!(it.condition().0.op(), Op::Is(Case::Ok)) || it.condition().0.name() == "is_some");
+    let is_conditional = |head: Point| {
+        head.operands().len() == 0
+            && head.turn().find(|it| matches!(it.op(), Op::When(_))).is_some_and(|it| {
+                !matches!(it.condition().0.op(), Op::Is(Case::Ok)) || it.condition().0.name() == "is_some"
+            })
+    };
     sleep.loops().any(|head| leaves(head) || is_conditional(head))
 }
 
 /// Only waiting can show that something does not happen.
 fn asserts_nothing_happened(failure: Point) -> bool {
     let Some((test, fails_when)) = failure.guards().next() else { return false };
-    let is_nothing = |it: Point| matches!(it.core().op(), Op::Literal(Literal::Int(0) | Literal::Bool(false)) | Op::Wrap(Case::None)) || it.made_from(Reach::Frames, |it| it.name() == "Empty").is_some();
+    let is_nothing = |it: Point| {
+        matches!(it.core().op(), Op::Literal(Literal::Int(0) | Literal::Bool(false)) | Op::Wrap(Case::None))
+            || it.made_from(Reach::Frames, |it| it.name() == "Empty").is_some()
+    };
     let is_poll = || test.made_from(Reach::Frames, |it| it.is(Effect::Read(Reading::Ready))).is_some();
     match test.op() {
         Op::Binary(Operator::Equal) => !fails_when && test.operands().any(is_nothing),

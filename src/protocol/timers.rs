@@ -31,7 +31,13 @@ impl<'p> Timer<'p> {
         let (mut site, mut subject) = (self.at, self.subject);
         while let (Some(call), Some(index)) = (site.caller(), subject.own_parameter()) {
             let ty = site.to(0).parameter(index).map(Point::ty);
-            if !ty.is_some_and(|it| it.is_open() || it.is(Family::Future) || it.is(Family::Handler) || it.is(Family::Callback) || (index == 0 && site.function().own_trait().is_some())) {
+            if !ty.is_some_and(|it| {
+                it.is_open()
+                    || it.is(Family::Future)
+                    || it.is(Family::Handler)
+                    || it.is(Family::Callback)
+                    || (index == 0 && site.function().own_trait().is_some())
+            }) {
                 break;
             }
             (site, subject) = (call, call.operand(index));
@@ -55,12 +61,18 @@ impl<'p> Point<'p> {
         let is_work = |it: Point| matches!(it.op(), Op::Call(_) | Op::Routine(_));
         let (mut found, mut pending) = (Vec::new(), vec![self]);
         while let Some(future) = pending.pop() {
-            for (origin, path) in future.trace(Path::new(), Reach::Frames, |it, path| !(is_work(it) && path.is_empty())) {
+            for (origin, path) in future.trace(Path::new(), Reach::Frames, |it, path| !(is_work(it) && path.is_empty()))
+            {
                 match origin.op() {
                     _ if found.contains(&origin) || path.iter().any(|it| *it != Key::Result) => {}
-                    Op::Effect(Effect::Timeout | Effect::Race | Effect::Join) | Op::Make { .. } | Op::Foreign { .. } => {
+                    Op::Effect(Effect::Timeout | Effect::Race | Effect::Join)
+                    | Op::Make { .. }
+                    | Op::Foreign { .. } => {
                         found.push(origin);
-                        pending.extend(origin.operands().filter(|it| it.ty().is_open() || it.ty().family().is_some_and(|it| it.is_future() || it == Family::Queue)));
+                        pending.extend(origin.operands().filter(|it| {
+                            it.ty().is_open()
+                                || it.ty().family().is_some_and(|it| it.is_future() || it == Family::Queue)
+                        }));
                     }
                     _ => found.push(origin),
                 }
@@ -71,14 +83,20 @@ impl<'p> Point<'p> {
 
     /// The parameter of its own function that it is, or is a call of.
     pub(super) fn own_parameter(self) -> Option<usize> {
-        let is_own = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.entry().is_nothing() && it.function() == self.function();
-        let ends = self.trace(Path::new(), Reach::Frames, |it, _| !is_own(it) && !matches!(it.op(), Op::Call(_) | Op::Field(_)));
-        ends.into_iter().find_map(|(end, _)| if let Op::Parameter(index) = end.op() { is_own(end).then_some(*index as usize) } else { None })
+        let is_own = |it: Point| {
+            matches!(it.op(), Op::Parameter(_)) && it.entry().is_nothing() && it.function() == self.function()
+        };
+        let ends = self
+            .trace(Path::new(), Reach::Frames, |it, _| !is_own(it) && !matches!(it.op(), Op::Call(_) | Op::Field(_)));
+        ends.into_iter().find_map(|(end, _)| {
+            if let Op::Parameter(index) = end.op() { is_own(end).then_some(*index as usize) } else { None }
+        })
     }
 
     /// The futures of a race, each with its place.
     pub(super) fn branches(self) -> Vec<(u32, Point<'p>)> {
-        let list = Some(self.operand(0).core()).filter(|it| self.operands().len() == 1 && matches!(it.op(), Op::Make { .. }));
+        let list =
+            Some(self.operand(0).core()).filter(|it| self.operands().len() == 1 && matches!(it.op(), Op::Make { .. }));
         (0..).zip(list.unwrap_or(self).operands()).filter(|(_, it)| !it.is_nothing()).collect()
     }
 }
@@ -90,12 +108,28 @@ impl<'p> Model<'p> {
         let sleep = |work: Point<'p>| match work.op() {
             Op::Effect(Effect::Sleep) => Some(work),
             // A future that is made from nothing but a time.
-            Op::Foreign { .. } if is_time(work.last_operand()) && work.operands().len() <= 2 && !work.operand(0).ty().is(Family::Future) => Some(work),
+            Op::Foreign { .. }
+                if is_time(work.last_operand())
+                    && work.operands().len() <= 2
+                    && !work.operand(0).ty().is(Family::Future) =>
+            {
+                Some(work)
+            }
             Op::Call(_) | Op::Routine(_) if !self.reads.holds(work) => {
-                let inner = work.runs().into_iter().flat_map(Point::steps).filter(|it| *it.op() == Op::Await).map(|it| it.operand(0));
-                let captured = inner.filter(|it| it.core().id < work.id || work.callees().next().is_some()).flat_map(Point::work);
+                let inner = work
+                    .runs()
+                    .into_iter()
+                    .flat_map(Point::steps)
+                    .filter(|it| *it.op() == Op::Await)
+                    .map(|it| it.operand(0));
+                let captured =
+                    inner.filter(|it| it.core().id < work.id || work.callees().next().is_some()).flat_map(Point::work);
                 let own = self.timing.all([work].into_iter()).into_iter().chain(captured);
-                Some(own.collect::<Vec<_>>()).filter(|all| !all.iter().any(|it| it.is(Effect::Timeout)))?.into_iter().find(|it| it.is(Effect::Sleep)).or((is_time(work.last_operand()) && !self.writes.holds(work)).then_some(work))
+                Some(own.collect::<Vec<_>>())
+                    .filter(|all| !all.iter().any(|it| it.is(Effect::Timeout)))?
+                    .into_iter()
+                    .find(|it| it.is(Effect::Sleep))
+                    .or((is_time(work.last_operand()) && !self.writes.holds(work)).then_some(work))
             }
             _ => None,
         };
@@ -107,7 +141,9 @@ impl<'p> Model<'p> {
         let branches = race.branches();
         let subject = if race.operands().len() == 1 { race.operand(0) } else { race.operand(own) };
         let others = branches.into_iter().filter(|(_, it)| *it != subject);
-        others.into_iter().find_map(|(index, future)| Some(Timer { at: race, subject, clock: self.sleep_in(future)?, branch: Some(index) }))
+        others.into_iter().find_map(|(index, future)| {
+            Some(Timer { at: race, subject, clock: self.sleep_in(future)?, branch: Some(index) })
+        })
     }
 
     /// A call out of sight that is given a future and a time, or that says what it is.
@@ -128,7 +164,8 @@ impl<'p> Model<'p> {
 
     /// The races of production code, in the functions that may also have such an effect.
     pub(super) fn races(&'p self, beside: impl Fn(Effect) -> bool) -> Vec<Point<'p>> {
-        let (mut functions, others) = (self.analysis.holding_effects(|it| it == Effect::Race), self.analysis.holding_effects(beside));
+        let (mut functions, others) =
+            (self.analysis.holding_effects(|it| it == Effect::Race), self.analysis.holding_effects(beside));
         functions.retain(|it| others.binary_search(it).is_ok());
         self.analysis.effects(&functions, Effect::Race)
     }
@@ -147,11 +184,13 @@ impl<'p> Model<'p> {
     fn instances(&'p self, timer: Timer<'p>) -> Vec<Timer<'p>> {
         let (mut found, mut pending) = (Vec::new(), vec![timer]);
         while let Some(current) = pending.pop() {
-            let is_given = |it: &Point| matches!(it.op(), Op::Parameter(_)) && it.caller().is_none() && it.routine().is_none();
+            let is_given =
+                |it: &Point| matches!(it.op(), Op::Parameter(_)) && it.caller().is_none() && it.routine().is_none();
             let is_helper = current.subject.work().iter().any(is_given);
             let callers = if is_helper { self.analysis.callers(current.at.anchor().function()) } else { Vec::new() };
             found.extend(callers.is_empty().then_some(current));
-            let callers = callers.into_iter().filter(|it| current.at.stack().all(|own| own.function() != it.function()));
+            let callers =
+                callers.into_iter().filter(|it| current.at.stack().all(|own| own.function() != it.function()));
             for at in callers.filter_map(|it| current.at.called_from(it)) {
                 pending.extend(self.timers_at(at).into_iter().find(|it| it.subject.id == timer.subject.id));
             }

@@ -1,5 +1,5 @@
-use super::phrases::time;
 use super::Draft;
+use super::phrases::time;
 use crate::protocol::{Model, Overrun, Term};
 
 pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
@@ -16,7 +16,8 @@ pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
                 "make each step's limit a share of the caller's, or pass down the time that is left".into(),
                 "or derive the outer limit from the sum, with room to spare".into(),
             ],
-            ..Draft::at(site, format!("allows {}", time(allowed))) }
+            ..Draft::at(site, format!("allows {}", time(allowed)))
+        }
     });
     drafts.collect()
 }

@@ -1,5 +1,5 @@
-use super::phrases::time;
 use super::Draft;
+use super::phrases::time;
 use crate::protocol::Model;
 
 /// TCP waits this long before it sends a lost SYN again.

@@ -1,5 +1,5 @@
-use super::phrases::time;
 use super::Draft;
+use super::phrases::time;
 use crate::protocol::Model;
 
 pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {

@@ -46,7 +46,11 @@ fn listed<'p>(model: &'p Model<'p>) -> impl Iterator<Item = &'p Store<'p>> {
 
 /// Each store, and whether it is fully understood.
 pub fn census<'p>(model: &'p Model<'p>) -> Vec<(Location, bool)> {
-    let is_understood = |it: &'p Store<'p>| it.role().0 != StoreRole::Unknown && it.unseen.is_none() && (it.role().0 != StoreRole::Replies || !matches!(it.time_limit(), Answer::Unknown(_)));
+    let is_understood = |it: &'p Store<'p>| {
+        it.role().0 != StoreRole::Unknown
+            && it.unseen.is_none()
+            && (it.role().0 != StoreRole::Replies || !matches!(it.time_limit(), Answer::Unknown(_)))
+    };
     listed(model).map(|it| (it.place.location(), is_understood(it))).collect()
 }
 
@@ -54,17 +58,26 @@ pub fn inventory<'p>(model: &'p Model<'p>) -> Inventory {
     let limits = model.limits().iter().map(|limit| {
         let reason = match limit.comment() {
             Some(comment) => format!("unexplained-serial-limit is silent: a comment says \"{comment}\""),
-            None if model.is_explained(limit) => "unexplained-serial-limit is silent: an `assume` or an assertion pins it".to_owned(),
+            None if model.is_explained(limit) => {
+                "unexplained-serial-limit is silent: an `assume` or an assertion pins it".to_owned()
+            }
             None => "nothing says why".to_owned(),
         };
-        let leaning = listed(model).filter(|it| model.leans_on(it, limit)).map(|it| format!("`{}` leans on it", it.place.full_name()));
-        let facts = [format!("`{}` limits concurrency to 1", limit.name()), reason].into_iter().chain(leaning).collect();
+        let leaning = listed(model)
+            .filter(|it| model.leans_on(it, limit))
+            .map(|it| format!("`{}` leans on it", it.place.full_name()));
+        let facts =
+            [format!("`{}` limits concurrency to 1", limit.name()), reason].into_iter().chain(leaning).collect();
         OtherEntry { location: limit.location.clone(), kind: "limit", facts }
     });
     let timers = model.timers().iter().map(|timer| {
-        let limit = timer.limit().constant().map_or("its limit is not constant".to_owned(), |it| format!("it allows {}", time(it)));
+        let limit = timer
+            .limit()
+            .constant()
+            .map_or("its limit is not constant".to_owned(), |it| format!("it allows {}", time(it)));
         let ended = listed(model).filter(|it| it.waits().timers().any(|it| it.at.site() == timer.at.site()));
-        let facts = [limit].into_iter().chain(ended.map(|it| format!("it ends waits on `{}`", it.place.full_name()))).collect();
+        let facts =
+            [limit].into_iter().chain(ended.map(|it| format!("it ends waits on `{}`", it.place.full_name()))).collect();
         OtherEntry { location: timer.site().location(), kind: "timer", facts }
     });
     Inventory { stores: listed(model).map(|it| entry(model, it)).collect(), others: limits.chain(timers).collect() }
@@ -72,15 +85,21 @@ pub fn inventory<'p>(model: &'p Model<'p>) -> Inventory {
 
 fn entry<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> StoreEntry {
     let site = |it: Point| Site { location: it.location(), function: it.function().full_name() };
-    let sites = |all: &mut dyn Iterator<Item = Point<'p>>| all.map(site).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+    let sites = |all: &mut dyn Iterator<Item = Point<'p>>| {
+        all.map(site).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    };
     let verdict = |rule: &'static Rule| match rule.parts().0?(model, store) {
         Ok(_) => Some((rule, Answer::Yes(()), rule.summary())),
         Err(Silence::Safe(reason)) => Some((rule, Answer::No, reason)),
         Err(Silence::Unknown(reason)) => Some((rule, Answer::Unknown(reason), reason)),
     };
     let hops = store.puts().iter().flat_map(|it| store.waits_on(it));
-    let timer = |cover: Option<Point<'p>>| Answer::from(cover.or_else(|| store.entry_time_limit()).map(Point::location)).or_else(|| store.waits().lost.map_or(Answer::No, Answer::Unknown));
-    let mut waits: Vec<_> = hops.map(|it| (site(it.timer.map_or(it.at, |it| it.site())), timer(it.cover.map(|it| it.site())))).collect();
+    let timer = |cover: Option<Point<'p>>| {
+        Answer::from(cover.or_else(|| store.entry_time_limit()).map(Point::location))
+            .or_else(|| store.waits().lost.map_or(Answer::No, Answer::Unknown))
+    };
+    let mut waits: Vec<_> =
+        hops.map(|it| (site(it.timer.map_or(it.at, |it| it.site())), timer(it.cover.map(|it| it.site())))).collect();
     waits.sort_by(|a, b| a.0.cmp(&b.0));
     waits.dedup_by(|a, b| a.0 == b.0);
     StoreEntry {

@@ -14,7 +14,8 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
         message: format!("a timeout {what} `{}`, so the late reply answers the next request", store.name()),
         sites: timers.iter().map(|it| it.site().label("gives up on the reply, which may still come")).collect(),
         related: store.replies().take(1).map(|take| take.at.label("gives it to whoever waits by then")).collect(),
-        note: "a timeout means that the outcome is unknown: from then on, each caller gets the reply before its own".into(),
+        note: "a timeout means that the outcome is unknown: from then on, each caller gets the reply before its own"
+            .into(),
         help: vec!["close the connection on a timeout".into(), remedy.into()],
         ..Draft::about(store)
     }])
@@ -32,11 +33,15 @@ fn on_shared_source(all: &[Abandoned]) -> Draft {
     Draft {
         package: source.package(),
         subject: source.full_name(),
-        message: format!("after a timeout `{}` is used again, so the late reply answers the next request", source.name()),
+        message: format!(
+            "after a timeout `{}` is used again, so the late reply answers the next request",
+            source.name()
+        ),
         sites: all.iter().map(|it| it.site.label("gives up on the reply, which may still come")).collect(),
         declaration: Some(Label::new(source.location(), "every reply comes from here")),
         related: [request].into_iter().chain(option.map(|it| it.label("reads time out because of this"))).collect(),
-        note: "a timeout means that the outcome is unknown: from then on, each caller reads the reply before its own".into(),
+        note: "a timeout means that the outcome is unknown: from then on, each caller reads the reply before its own"
+            .into(),
         help: vec![
             "close or drop the source on a timeout".into(),
             "or send an id, and skip the replies that have another".into(),

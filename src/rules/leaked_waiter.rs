@@ -13,7 +13,11 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
         message: format!("a failed send leaves its waiter in `{}`", store.name()),
         sites: leaks.iter().map(|(_, (write, _))| write.label("if this fails, the entry stays")).collect(),
         related: vec![put.site.label("the waiter is stored first")],
-        steps: vec![put.site.label("the waiter is stored"), write.label("the send fails"), exit.label("the function leaves")],
+        steps: vec![
+            put.site.label("the waiter is stored"),
+            write.label("the send fails"),
+            exit.label("the function leaves"),
+        ],
         note: match store.is_keyed() {
             true => "each failure leaks an entry, which can also swallow a later reply with the same key".into(),
             false => "the dead entry takes the next caller's reply, and every later one is off by one".into(),

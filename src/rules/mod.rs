@@ -34,7 +34,7 @@ mod untimed_wait;
 mod verdict;
 
 pub use self::finding::*;
-pub use self::inventory::{Inventory, OtherEntry, Site, StoreEntry, census, dump, inventory};
+pub use self::inventory::{OtherEntry, Site, StoreEntry, census, dump, inventory};
 pub use self::selection::Selector;
 use self::verdict::Verdict;
 use crate::base::spelling::nearest;
@@ -97,7 +97,13 @@ pub static UNUSED_DIRECTIVE: Rule = rule!("unused-directive", "directives", Warn
 pub static RULES: [&Rule; 30] = [
     &rule!("positional-reply", "pairing", Warning, ByDefault, Serial(positional_reply::check)),
     &rule!("mismatched-pop", "pairing", Error, ByDefault, Serial(mismatched_pop::check)),
-    &rule!("ignored-correlation-id", "pairing", Warning, ByDefault, SerialOrCode(ignored_correlation_id::check, ignored_correlation_id::check_code)),
+    &rule!(
+        "ignored-correlation-id",
+        "pairing",
+        Warning,
+        ByDefault,
+        SerialOrCode(ignored_correlation_id::check, ignored_correlation_id::check_code)
+    ),
     &rule!("overwritten-waiter", "pairing", Warning, ByDefault, Serial(overwritten_waiter::check)),
     &rule!("late-reply", "pairing", Warning, ByDefault, StoreOrCode(late_reply::check, late_reply::check_code)),
     &rule!("panic-on-stray-reply", "pairing", Warning, ByDefault, Store(panic_on_stray_reply::check)),
@@ -164,7 +170,8 @@ impl Rule {
 
     pub fn run<'p>(&self, model: &'p Model<'p>) -> Vec<Draft> {
         let (of_store, of_code) = self.parts();
-        let stores = of_store.into_iter().flat_map(|check| model.stores().iter().flat_map(move |store| check(model, store)));
+        let stores =
+            of_store.into_iter().flat_map(|check| model.stores().iter().flat_map(move |store| check(model, store)));
         stores.chain(of_code.map(|check| check(model))).flatten().collect()
     }
 }

@@ -10,7 +10,10 @@ pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
         sites: puts.iter().map(|put| put.site.label("replaces whoever waits there")).collect(),
         related: store.replies().take(1).map(|take| take.at.label("the next reply goes to whoever is there")).collect(),
         note: "with two requests in flight, the first caller is dropped and the second gets its reply".into(),
-        help: vec!["refuse or queue the request while the place is taken".into(), "or hold a lock from here until the reply".into()],
+        help: vec![
+            "refuse or queue the request while the place is taken".into(),
+            "or hold a lock from here until the reply".into(),
+        ],
         ..Draft::about(store)
     };
     Ok(vec![draft.hidden_by_limit(model, store, "overwritten-waiter")])

@@ -9,7 +9,11 @@ impl Point<'_> {
     }
 
     pub(super) fn wait_label(self) -> Label {
-        self.label(if self == self.exit() { "returns the wait to callers that are out of sight" } else { "no timeout around this wait" })
+        self.label(if self == self.exit() {
+            "returns the wait to callers that are out of sight"
+        } else {
+            "no timeout around this wait"
+        })
     }
 }
 
@@ -31,7 +35,7 @@ impl Draft {
             Some(limit) => {
                 self.related.push(Label::new(limit.location.clone(), "harmless only while this is 1"));
                 self.assumable = limit.constant().map(|constant| constant.full_name());
-self.help.insert(0, assume(limit, store.name()));
+                self.help.insert(0, assume(limit, store.name()));
             }
             None => self.help.push(allow(rule, store.name())),
         }
@@ -57,7 +61,7 @@ pub fn allow(rule: &str, store: &str) -> String {
 
 /// In the largest unit that needs no fraction.
 pub fn time(seconds: f64) -> String {
-let time = std::time::Duration::from_micros((seconds * 1e6).round() as u64);
+    let time = std::time::Duration::from_micros((seconds * 1e6).round() as u64);
     match time.subsec_nanos() {
         0 => format!("{}s", time.as_secs()),
         nanos if nanos % 1_000_000 == 0 => format!("{}ms", time.as_millis()),

@@ -6,7 +6,16 @@ use crate::protocol::{Model, Store};
 pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_pairing()?;
     let pops = some(store.positional_replies(), "no reply is handed out by position")?;
-    let which = if pops.iter().min_by_key(|it| it.at.location()).and_then(|it| it.end()).is_some_and(|end| store.is_oldest(end)) { "oldest" } else { "newest" };
+    let which = if pops
+        .iter()
+        .min_by_key(|it| it.at.location())
+        .and_then(|it| it.end())
+        .is_some_and(|end| store.is_oldest(end))
+    {
+        "oldest"
+    } else {
+        "newest"
+    };
     let draft = Draft {
         message: format!("a reply goes to the {which} waiter in `{}`, whoever asked for it", store.name()),
         sites: pops.iter().map(|pop| pop.at.label("picks the waiter by position")).collect(),

@@ -10,7 +10,9 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     let waits = puts.iter().filter_map(|put| store.waits_on(put).next()).map(|it| it.at);
     let on_timeout = match store.is_keyed() {
         true => "and remove the entry when it fires",
-        false if store.is_queue() => "and keep the entry or close the connection when it fires, or later replies shift by one",
+        false if store.is_queue() => {
+            "and keep the entry or close the connection when it fires, or later replies shift by one"
+        }
         false => "and close the connection when it fires",
     };
     Ok(vec![Draft {

@@ -11,7 +11,10 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
         sites: keys.iter().map(|(_, (source, why))| source.label(*why)).collect(),
         related: keys.iter().map(|(put, _)| put.site.label("replaces the earlier waiter")).collect(),
         note: "the first caller is dropped, and the second can get its reply".into(),
-        help: vec!["take ids from one wide counter, in one step, as `fetch_add` does".into(), "or check that the key is free".into()],
+        help: vec![
+            "take ids from one wide counter, in one step, as `fetch_add` does".into(),
+            "or check that the key is free".into(),
+        ],
         ..Draft::about(store)
     }])
 }

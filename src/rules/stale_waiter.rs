@@ -12,7 +12,10 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     let in_helpers = leaking.iter().map(|(timer, _)| timer.at.label("the timeout itself"));
     Ok(vec![Draft {
         message: format!("a timeout ends the wait, but leaves its entry in `{}`", store.name()),
-        sites: leaking.iter().map(|(timer, _)| timer.site().label("nothing removes the entry after this fires")).collect(),
+        sites: leaking
+            .iter()
+            .map(|(timer, _)| timer.site().label("nothing removes the entry after this fires"))
+            .collect(),
         related: pushes(store).chain(in_helpers).collect(),
         note: "each lost reply leaks an entry, which can also swallow a later reply with the same key".into(),
         help: vec![

@@ -1,5 +1,5 @@
-use super::phrases::time;
 use super::Draft;
+use super::phrases::time;
 use crate::protocol::Model;
 
 /// A loaded CI machine can stall a thread for most of this.

@@ -15,5 +15,8 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
         help: vec!["put a timeout around it too, or move the timeout to where all the waits pass".into()],
         ..Draft::about(store)
     };
-    Ok(some(store.untimed_waits(), "all of its waits have a timeout, or leave the choice to their caller")?.into_iter().map(draft).collect())
+    Ok(some(store.untimed_waits(), "all of its waits have a timeout, or leave the choice to their caller")?
+        .into_iter()
+        .map(draft)
+        .collect())
 }

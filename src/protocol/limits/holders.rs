@@ -18,7 +18,16 @@ pub enum Holder<'p> {
 
 /// The value, with the conversions and wrappers around it.
 pub fn outermost(mut value: Point<'_>) -> Point<'_> {
-    let wraps = |it: &Point| matches!(it.op(), Op::Pass | Op::Copy | Op::Wrap(crate::knowledge::Case::Ok) | Op::Unwrap(crate::knowledge::Case::Ok) | Op::Return) && it.name() != "unwrap_or";
+    let wraps = |it: &Point| {
+        matches!(
+            it.op(),
+            Op::Pass
+                | Op::Copy
+                | Op::Wrap(crate::knowledge::Case::Ok)
+                | Op::Unwrap(crate::knowledge::Case::Ok)
+                | Op::Return
+        ) && it.name() != "unwrap_or"
+    };
     while let Some(next) = value.users().find(|it| wraps(it) && it.operand(0) == value) {
         value = next;
     }
@@ -35,11 +44,23 @@ impl<'p> Holder<'p> {
             Op::Member => Some(field_given(user).map_or(Holder::Foreign(user), Holder::Field)),
             Op::Assign if user.operand(1) == value => Holder::named_by(user.operand(0)),
             // `get_or_init` and its kin.
-            Op::Merge => user.operands().filter(|it| matches!(it.op(), Op::Unwrap(_))).find_map(|it| Holder::named_by(it.operand(0))).filter(|_| value.core().is(Effect::Limiter)),
-            Op::Effect(Effect::Insert | Effect::Push(_)) if value.core().is(Effect::Limiter) => user.operand(0).places(Reach::Frames).first()?.field().map(Holder::Field),
+            Op::Merge => user
+                .operands()
+                .filter(|it| matches!(it.op(), Op::Unwrap(_)))
+                .find_map(|it| Holder::named_by(it.operand(0)))
+                .filter(|_| value.core().is(Effect::Limiter)),
+            Op::Effect(Effect::Insert | Effect::Push(_)) if value.core().is(Effect::Limiter) => {
+                user.operand(0).places(Reach::Frames).first()?.field().map(Holder::Field)
+            }
             Op::Call(_) | Op::Foreign { .. } => {
-                let (index, is_setter) = (user.operands().position(|it| it == value)?, user.operands().len() == 2 && user.operand(1) == value);
-                let parameter = user.callees().find_map(|it| it.parameter(index)?.first_local(&[])).map(|it| Holder::Local(it.open()));
+                let (index, is_setter) = (
+                    user.operands().position(|it| it == value)?,
+                    user.operands().len() == 2 && user.operand(1) == value,
+                );
+                let parameter = user
+                    .callees()
+                    .find_map(|it| it.parameter(index)?.first_local(&[]))
+                    .map(|it| Holder::Local(it.open()));
                 // A setter's own name says more than its parameter's.
                 let is_telling = is_setter && (names::speaks_of_concurrency(user.name()) || user.name() == "limit");
                 if is_telling { Some(Holder::Foreign(user)) } else { parameter }
@@ -107,9 +128,16 @@ fn field_given(member: Point<'_>) -> Option<Field<'_>> {
 pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_correction = one.guards().next().is_some_and(|(test, _)| {
         let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
-        matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small) && !matches!(outermost(one).users().next().map(Point::op), Some(Op::Member | Op::Call(_) | Op::Local { .. }))
+        matches!(test.op(), Op::Binary(_))
+            && test.operands().any(is_small)
+            && !matches!(
+                outermost(one).users().next().map(Point::op),
+                Some(Op::Member | Op::Call(_) | Op::Local { .. })
+            )
     });
-    let is_counter = |it: &Holder<'p>| it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)));
+    let is_counter = |it: &Holder<'p>| {
+        it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))
+    };
     is_correction || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
 }
 
@@ -118,14 +146,32 @@ pub fn is_named_limit(one: Point) -> bool {
     let is_telling = |name: &str| names::speaks_of_concurrency(name) || name.eq_ignore_ascii_case("limit");
     let Some(&first) = Holder::of(one).first() else { return false };
     // Following every constant that is 1 would read much code for nothing.
-    let is_worth_following = |item: Func| is_telling(item.name()) || one.analysis().holding(one.analysis().spellings(item.name()), Some(item.package())).into_iter().map(|it| item.program.function(it)).any(|it| it.decl().body.is_some_and(|body| it.file().names_in(body).any(names::speaks_of_concurrency)));
+    let is_worth_following = |item: Func| {
+        is_telling(item.name())
+            || one
+                .analysis()
+                .holding(one.analysis().spellings(item.name()), Some(item.package()))
+                .into_iter()
+                .map(|it| item.program.function(it))
+                .any(|it| it.decl().body.is_some_and(|body| it.file().names_in(body).any(names::speaks_of_concurrency)))
+    };
     if matches!(first, Holder::Item(item) if !is_worth_following(item)) {
         return false;
     }
     let holders = Holder::chain(one);
     // The lanes of a password hash have such a name too, and limit nothing.
-    let is_mere_figure = || first.values(one).into_iter().chain([one]).map(outermost).flat_map(Point::users).flat_map(|it| it.users().chain([it])).any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())));
-    (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure()) || is_plain_limit(one, first, &holders)
+    let is_mere_figure = || {
+        first
+            .values(one)
+            .into_iter()
+            .chain([one])
+            .map(outermost)
+            .flat_map(Point::users)
+            .flat_map(|it| it.users().chain([it]))
+            .any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())))
+    };
+    (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure())
+        || is_plain_limit(one, first, &holders)
 }
 
 /// Whether something that is called just `limit` bounds work. In a struct literal it is nearly always a page size.
@@ -133,19 +179,28 @@ fn is_plain_limit<'p>(one: Point<'p>, first: Holder<'p>, holders: &[Holder<'p>])
     let users = || holders.iter().flat_map(|it| it.values(one)).map(outermost).flat_map(Point::users);
     let is_passed_on = |user: Point| match user.op() {
         Op::Member => user.name() != "limit",
-        Op::Foreign { is_method } => !is_method && !names::QUERY.is_in(user.name()) && user.name() != "format" && user.name() != "json",
+        Op::Foreign { is_method } => {
+            !is_method && !names::QUERY.is_in(user.name()) && user.name() != "format" && user.name() != "json"
+        }
         Op::Call(_) => !names::QUERY.is_in(user.name()),
         op => matches!(op, Op::Local { .. } | Op::Exit | Op::Assign) || bounds_running_work(user),
     };
     let is_in_query = |holder: &Holder| match holder {
-        Holder::Local(local) if !holder.is_variable() => names::QUERY.is_in(local.function().name()) || (0..local.function().decl().parameters.len()).any(|it| names::QUERY.is_in(local.function().parameter_name(it))),
-        Holder::Field(field) => names::QUERY.is_in(field.owner().name()) || field.owner().fields().any(|it| names::QUERY.is_in(it.name())),
+        Holder::Local(local) if !holder.is_variable() => {
+            names::QUERY.is_in(local.function().name())
+                || (0..local.function().decl().parameters.len())
+                    .any(|it| names::QUERY.is_in(local.function().parameter_name(it)))
+        }
+        Holder::Field(field) => {
+            names::QUERY.is_in(field.owner().name()) || field.owner().fields().any(|it| names::QUERY.is_in(it.name()))
+        }
         Holder::Foreign(_) => true,
         _ => false,
     };
     let is_in_literal = outermost(one).users().any(|it| *it.op() == Op::Member);
     first.name().eq_ignore_ascii_case("limit")
-        && (users().any(bounds_running_work) || (!is_in_literal && !holders.iter().any(is_in_query) && users().all(is_passed_on)))
+        && (users().any(bounds_running_work)
+            || (!is_in_literal && !holders.iter().any(is_in_query) && users().all(is_passed_on)))
 }
 
 /// A number of workers to spawn, a size of batches to run together, or a cap on a count of running tasks.
@@ -153,7 +208,11 @@ fn bounds_running_work(user: Point) -> bool {
     let starts_work = |it: Point| it.is(Effect::Spawn) || it.is(Effect::Join);
     match user.op() {
         Op::Range { .. } => user.users().flat_map(Point::turn).any(starts_work),
-        Op::Binary(_) => user.made_from(Reach::Frames, |it| it.ty().is(Family::Tasks) || it.ty().element().is(Family::Task) || names::RUNNING.is_in(it.name())).is_some(),
+        Op::Binary(_) => user
+            .made_from(Reach::Frames, |it| {
+                it.ty().is(Family::Tasks) || it.ty().element().is(Family::Task) || names::RUNNING.is_in(it.name())
+            })
+            .is_some(),
         Op::Effect(Effect::Batch) => user.steps().any(starts_work),
         _ => user.is(Effect::Limiter),
     }

@@ -33,7 +33,10 @@ impl<'p> Limit<'p> {
 
     /// Whether the 1 is written in the limiter's own call.
     pub fn is_direct(&self) -> bool {
-        self.limiters.iter().any(|it| it.function() == self.literal.map_or(it.function(), Point::function) && Some(it.last_operand().id) == self.literal.map(|it| holders::outermost(it).id))
+        self.limiters.iter().any(|it| {
+            it.function() == self.literal.map_or(it.function(), Point::function)
+                && Some(it.last_operand().id) == self.literal.map(|it| holders::outermost(it).id)
+        })
     }
 
     /// The constant or static that an `assume` can name.
@@ -44,28 +47,51 @@ impl<'p> Limit<'p> {
 
 impl<'p> Model<'p> {
     pub(super) fn limiters(&'p self) -> &'p [Point<'p>] {
-        self.limiters.get_or_init(|| self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Limiter), Effect::Limiter))
+        self.limiters.get_or_init(|| {
+            self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Limiter), Effect::Limiter)
+        })
     }
 
     pub fn limits(&'p self) -> &'p [Limit<'p>] {
         self.limits.get_or_init(|| {
             let mut found: Vec<(Point<'p>, Vec<Point<'p>>)> = Vec::new();
             let mut index = rustc_hash::FxHashMap::default();
-            let enforced = self.limiters().iter().filter(|it| !implements_mutex(**it)).flat_map(|it| ones_in(it.last_operand()).into_iter().map(|one| (one, Some(*it))));
+            let enforced = self
+                .limiters()
+                .iter()
+                .filter(|it| !implements_mutex(**it))
+                .flat_map(|it| ones_in(it.last_operand()).into_iter().map(|one| (one, Some(*it))));
             for (one, limiter) in enforced.chain(self.named_ones().into_iter().map(|it| (it, None))) {
                 let at = *index.entry(one.site()).or_insert(found.len());
                 found.extend((at == found.len()).then(|| (one.open(), Vec::new())));
                 found[at].1.extend(limiter);
             }
-            let is_test_support = |it: Func| [it.name(), self.analysis.program.module_name(it.scope())].into_iter().any(|it| names::TEST_SUPPORT.is_in(it));
+            let is_test_support = |it: Func| {
+                [it.name(), self.analysis.program.module_name(it.scope())]
+                    .into_iter()
+                    .any(|it| names::TEST_SUPPORT.is_in(it))
+            };
             let limit = |(literal, limiters): (Point<'p>, Vec<Point<'p>>)| {
-                let (function, direct) = (literal.function(), limiters.iter().find(|it| it.function() == literal.function() && it.last_operand().id == holders::outermost(literal).id));
+                let (function, direct) = (
+                    literal.function(),
+                    limiters.iter().find(|it| {
+                        it.function() == literal.function() && it.last_operand().id == holders::outermost(literal).id
+                    }),
+                );
                 let holders = Holder::chain(direct.copied().unwrap_or(literal));
                 let is_floor = direct.is_none() && holders::is_floor(literal, &holders);
                 let (location, subject, package) = (literal.location(), function.full_name(), function.package());
-                (!is_floor && !is_test_support(function)).then_some(Limit { location, subject, package, literal: Some(literal), holders, limiters })
+                (!is_floor && !is_test_support(function)).then_some(Limit {
+                    location,
+                    subject,
+                    package,
+                    literal: Some(literal),
+                    holders,
+                    limiters,
+                })
             };
-            let defaults = self.analysis.program.fields().filter(|it| it.is_production()).filter_map(|it| self.default_limit(it));
+            let defaults =
+                self.analysis.program.fields().filter(|it| it.is_production()).filter_map(|it| self.default_limit(it));
             found.into_iter().filter_map(limit).chain(defaults).collect()
         })
     }
@@ -74,15 +100,26 @@ impl<'p> Model<'p> {
     fn named_ones(&'p self) -> Vec<Point<'p>> {
         let (analysis, program) = (&self.analysis, self.analysis.program);
         let is_telling = |name: &str| name.eq_ignore_ascii_case("limit") || names::speaks_of_concurrency(name);
-        let takes_one = |it: &Func| it.is_production() && (0..it.decl().parameters.len()).any(|index| is_telling(it.parameter_name(index)));
-        let callers = analysis.holding(program.functions().filter(takes_one).flat_map(|it| [Word::plain(it.name()), Word::method(it.name())]), None);
+        let takes_one = |it: &Func| {
+            it.is_production() && (0..it.decl().parameters.len()).any(|index| is_telling(it.parameter_name(index)))
+        };
+        let callers = analysis.holding(
+            program.functions().filter(takes_one).flat_map(|it| [Word::plain(it.name()), Word::method(it.name())]),
+            None,
+        );
         let mut functions = analysis.holding([Word::ONE], None);
         functions.retain(|id| {
             let function = program.function(*id);
-            let mut words = function.decl().body.into_iter().flat_map(|it| function.file().names_in(it)).chain([function.name()]);
-            function.is_production() && (function.is_constant() || callers.binary_search(id).is_ok() || words.any(is_telling))
+            let mut words =
+                function.decl().body.into_iter().flat_map(|it| function.file().names_in(it)).chain([function.name()]);
+            function.is_production()
+                && (function.is_constant() || callers.binary_search(id).is_ok() || words.any(is_telling))
         });
-        let ones = analysis.entries(&functions).into_iter().flat_map(Point::all).filter(|it| *it.op() == Op::Literal(Literal::Int(1)));
+        let ones = analysis
+            .entries(&functions)
+            .into_iter()
+            .flat_map(Point::all)
+            .filter(|it| *it.op() == Op::Literal(Literal::Int(1)));
         ones.filter(|it| holders::is_named_limit(*it)).collect()
     }
 
@@ -92,8 +129,14 @@ impl<'p> Model<'p> {
         let uses = self.analysis.reads(field).into_iter().flat_map(|it| it.flow(Following::Value).uses);
         let limiters: Vec<_> = uses.map(|it| it.user).filter(|it| it.is(Effect::Limiter)).collect();
         let (location, subject) = (field.file().locate(range), super::Place::Field(field).full_name());
-        (!limiters.is_empty() || names::speaks_of_concurrency(field.name()))
-            .then(|| Limit { location, subject, package: field.package(), literal: None, holders: vec![Holder::Field(field)], limiters })
+        (!limiters.is_empty() || names::speaks_of_concurrency(field.name())).then(|| Limit {
+            location,
+            subject,
+            package: field.package(),
+            literal: None,
+            holders: vec![Holder::Field(field)],
+            limiters,
+        })
     }
 
     /// The limit of 1 that a store's requests pass through.
@@ -103,13 +146,25 @@ impl<'p> Model<'p> {
 
     /// Whether a store pairs replies rightly only because of a limit.
     pub fn leans_on(&'p self, store: &'p Store<'p>, limit: &Limit<'p>) -> bool {
-        let is_serial = store.role().0 == StoreRole::Replies && (store.shape == Shape::Slot || store.positional_replies().next().is_some());
+        let is_serial = store.role().0 == StoreRole::Replies
+            && (store.shape == Shape::Slot || store.positional_replies().next().is_some());
         let is_under = |limiter: &Point<'p>| {
             let gate = self.gate(*limiter);
-            store.puts().iter().any(|put| store.requesters(put).into_iter().any(|it| it.above(|step| gate.admits(step).then_some(())).is_some()))
+            store.puts().iter().any(|put| {
+                store.requesters(put).into_iter().any(|it| it.above(|step| gate.admits(step).then_some(())).is_some())
+            })
         };
         // With one of each in a file, nothing else can be meant.
-        let is_only_pair = || self.limits().len() == 1 && self.stores().len() == 1 && limit.limiters.iter().map(|it| it.location()).chain([limit.location.clone()]).any(|it| it.path() == store.place.location().path());
+        let is_only_pair = || {
+            self.limits().len() == 1
+                && self.stores().len() == 1
+                && limit
+                    .limiters
+                    .iter()
+                    .map(|it| it.location())
+                    .chain([limit.location.clone()])
+                    .any(|it| it.path() == store.place.location().path())
+        };
         is_serial && (limit.limiters.iter().any(is_under) || is_only_pair())
     }
 }
@@ -117,10 +172,16 @@ impl<'p> Model<'p> {
 /// The literal ones that a number can be. A fallback for a missing value is a floor.
 fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
     let origins = number.trace(Path::new(), Reach::Anywhere, |it, _| it.name() != "unwrap_or" && !it.is_read());
-    origins.into_iter().map(|(it, _)| it).filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production()).collect()
+    origins
+        .into_iter()
+        .map(|(it, _)| it)
+        .filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production())
+        .collect()
 }
 
 fn implements_mutex(limiter: Point) -> bool {
-    let names_of = |it: crate::hir::TypeDef| names::EXCLUSION.ends(it.name()) || names::EXCLUSION.ends(it.program.module_name(it.scope()));
+    let names_of = |it: crate::hir::TypeDef| {
+        names::EXCLUSION.ends(it.name()) || names::EXCLUSION.ends(it.program.module_name(it.scope()))
+    };
     limiter.function().owner().is_some_and(names_of)
 }

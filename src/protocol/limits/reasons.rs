@@ -32,8 +32,11 @@ impl<'p> Model<'p> {
 
     /// By an `assume` or a `const` assertion.
     fn is_pinned(&'p self, limit: &Limit<'p>) -> bool {
-        let is_asserted = |constant: Func<'p>| self.assertions().iter().any(|(pinned, _)| pinned.numbers(Reach::Frames).constants.contains(&constant));
-        self.directives().iter().any(|it| it.pins.contains(&limit.location)) || limit.constant().is_some_and(is_asserted)
+        let is_asserted = |constant: Func<'p>| {
+            self.assertions().iter().any(|(pinned, _)| pinned.numbers(Reach::Frames).constants.contains(&constant))
+        };
+        self.directives().iter().any(|it| it.pins.contains(&limit.location))
+            || limit.constant().is_some_and(is_asserted)
     }
 
     /// `const _: () = assert!(LIMIT == 1, "reason");`
@@ -43,7 +46,8 @@ impl<'p> Model<'p> {
         constants.retain(|it| program.function(*it).is_constant() && program.function(*it).is_production());
         let assertion = |panic: Point<'p>| {
             let (test, function) = (panic.guards().next()?.0, panic.function());
-            let pins = matches!(test.op(), Op::Binary(Operator::Equal | Operator::AtMost)) && test.operands().any(|it| *it.op() == Op::Literal(Literal::Int(1)));
+            let pins = matches!(test.op(), Op::Binary(Operator::Equal | Operator::AtMost))
+                && test.operands().any(|it| *it.op() == Op::Literal(Literal::Int(1)));
             let pinned = test.operands().map(Point::core).find(|it| pins && matches!(it.op(), Op::Item(_)))?;
             let after = function.decl().body?.of(function.file().text()).split_once('"')?.1;
             let reason = after.rsplit_once('"')?.0.trim().to_owned();
@@ -51,12 +55,23 @@ impl<'p> Model<'p> {
             let by = Explainer::Assertion { holds: pinned.constant()? == 1.0 };
             (!reason.is_empty()).then(|| (pinned, ExplainedLimit { location: panic.location(), name, reason, by }))
         };
-        analysis.entries(&constants).into_iter().flat_map(Point::all).filter(|it| *it.op() == Op::Panic).filter_map(assertion).collect()
+        analysis
+            .entries(&constants)
+            .into_iter()
+            .flat_map(Point::all)
+            .filter(|it| *it.op() == Op::Panic)
+            .filter_map(assertion)
+            .collect()
     }
 
     pub fn explained_limits(&'p self) -> Vec<ExplainedLimit> {
         let commented = self.limits().iter().filter(|it| !self.is_pinned(it)).filter_map(|it| {
-            Some(ExplainedLimit { reason: it.comment()?, location: it.location.clone(), name: it.name().to_owned(), by: Explainer::Comment })
+            Some(ExplainedLimit {
+                reason: it.comment()?,
+                location: it.location.clone(),
+                name: it.name().to_owned(),
+                by: Explainer::Comment,
+            })
         });
         self.assertions().into_iter().map(|(_, it)| it).chain(commented).collect()
     }
@@ -65,17 +80,27 @@ impl<'p> Model<'p> {
 impl Limit<'_> {
     /// The reason that a comment gives for it.
     pub fn comment(&self) -> Option<String> {
-        let mut names: Vec<_> = self.holders.iter().map(|it| it.name()).chain(self.limiters.iter().map(|it| it.name())).collect();
+        let mut names: Vec<_> =
+            self.holders.iter().map(|it| it.name()).chain(self.limiters.iter().map(|it| it.name())).collect();
         names.extend(self.literal.map(|it| it.function()).filter(|it| it.is_constant()).map(Func::name));
         // A semaphore or a variable is often on its way to a field.
         let is_on_its_way = self.is_direct() || self.holders.first().is_some_and(|it| it.is_variable());
-        let receivers = self.holders.iter().enumerate().filter(|(index, it)| *index == 0 || (is_on_its_way && matches!(it, Holder::Field(_))));
+        let receivers = self
+            .holders
+            .iter()
+            .enumerate()
+            .filter(|(index, it)| *index == 0 || (is_on_its_way && matches!(it, Holder::Field(_))));
         let on_receiver = || receivers.map(|(_, it)| *it).find_map(|it| reason_on(it, &names));
         let Some(literal) = self.literal else { return on_receiver() };
         let function = literal.function();
         // serde names a field's default function in a string.
-        let defaulted = function.program.fields().filter(|it| it.package() == function.package() && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name())));
-        let is_about_it = |text: &String| function.is_constant() || (SERIAL.is_in(text) && text.to_lowercase().contains(&self.name().to_lowercase()));
+        let defaulted = function.program.fields().filter(|it| {
+            it.package() == function.package()
+                && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name()))
+        });
+        let is_about_it = |text: &String| {
+            function.is_constant() || (SERIAL.is_in(text) && text.to_lowercase().contains(&self.name().to_lowercase()))
+        };
         (reason_near(literal, &names).or_else(on_receiver))
             .or_else(|| reason_in(function.comments(), &names).filter(is_about_it))
             .or_else(|| defaulted.into_iter().find_map(|it| reason_in(it.comments(), &names)))
@@ -88,7 +113,8 @@ fn reason_on(holder: Holder, names: &[&str]) -> Option<String> {
         Holder::Field(field) => reason_in(field.comments(), names),
         Holder::Local(parameter) if !holder.is_variable() => {
             let is_about_it = |text: &String| text.contains(parameter.name()) || SERIAL.is_in(text);
-            reason_near(parameter, names).or_else(|| reason_in(parameter.function().comments(), names).filter(is_about_it))
+            reason_near(parameter, names)
+                .or_else(|| reason_in(parameter.function().comments(), names).filter(is_about_it))
         }
         Holder::Local(_) | Holder::Foreign(_) => None,
     }
@@ -97,10 +123,17 @@ fn reason_on(holder: Holder, names: &[&str]) -> Option<String> {
 /// In the comments on its line, on an earlier link of its chain, or on a statement around it.
 fn reason_near(point: Point, names: &[&str]) -> Option<String> {
     let (function, file) = (point.function(), point.function().file());
-    let mut lines: Vec<_> = function.body().ok()?.surroundings(point.node().range).into_iter().map(|it| file.locate(it).span.start.line).collect();
+    let mut lines: Vec<_> = function
+        .body()
+        .ok()?
+        .surroundings(point.node().range)
+        .into_iter()
+        .map(|it| file.locate(it).span.start.line)
+        .collect();
     lines.dedup();
     // On a one-line function, the comment above is the function's own.
     let is_heading = |line: u32| line == function.location().span.start.line && !function.is_constant();
-    let comments = |line| file.written().comments().on_lines(line..=line).filter(move |it| !(is_heading(line) && it.is_doc));
+    let comments =
+        |line| file.written().comments().on_lines(line..=line).filter(move |it| !(is_heading(line) && it.is_doc));
     lines.into_iter().find_map(|line| reason_in(comments(line), names))
 }

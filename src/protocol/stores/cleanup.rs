@@ -15,29 +15,33 @@ use crate::protocol::timers::Timer;
 pub type Among<'p> = Summary<'p, Box<dyn Fn(Point) -> bool>>;
 
 pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Among<'p> {
-let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
+    let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
     Summary::new(Box::new(move |it: Point| sites.contains(&it.site())))
 }
 
 impl<'p> Store<'p> {
     /// The steps that remove an entry, or tell the store's task to.
-pub(super) fn cleanup(&'p self) -> &'p Among<'p> {
-self.cleanup.get_or_init(|| {
-        let steps = self.with_messages(self.removals());
-        // Code that cannot wait for a lock spawns the removal.
-        let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
-        let spawns: Vec<_> = starters.filter(|it| it.fate() == Fate::Spawned).collect();
-        among(steps.into_iter().chain(spawns))
-})
+    pub(super) fn cleanup(&'p self) -> &'p Among<'p> {
+        self.cleanup.get_or_init(|| {
+            let steps = self.with_messages(self.removals());
+            // Code that cannot wait for a lock spawns the removal.
+            let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
+            let spawns: Vec<_> = starters.filter(|it| it.fate() == Fate::Spawned).collect();
+            among(steps.into_iter().chain(spawns))
+        })
     }
 
     /// These steps, and the building or sending of each message that leads to one of them.
     pub(super) fn with_messages(&'p self, steps: impl Iterator<Item = Point<'p>>) -> Vec<Point<'p>> {
-        let (mut found, replies): (Vec<_>, FxHashSet<_>) = (steps.collect(), self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect());
+        let (mut found, replies): (Vec<_>, FxHashSet<_>) =
+            (steps.collect(), self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect());
         for step in found.clone().into_iter().filter(|it| !self.waits().is_requester(it.anchor())) {
             let triggers = if replies.contains(&step) { Vec::new() } else { step.triggers(self.model, |_| false) };
-            let reads = triggers.into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
-            let sends = reads.filter(|it| it.operand(0).ty().is(Family::Receiver)).flat_map(|read| self.model.senders(read, step));
+            let reads =
+                triggers.into_iter().filter_map(|it| if let Input::Read(read) = it { Some(read) } else { None });
+            let sends = reads
+                .filter(|it| it.operand(0).ty().is(Family::Receiver))
+                .flat_map(|read| self.model.senders(read, step));
             found.extend(sends.chain(step.messages()));
         }
         found
@@ -52,7 +56,12 @@ self.cleanup.get_or_init(|| {
             while let Some(step) = pending.pop() {
                 let tops = step.climb(|it| {
                     let function = it.function();
-                    found.extend(function.owner().filter(|_| matches!(function.trait_name(), Some("Drop" | "PinnedDrop"))).map(|it| it.id));
+                    found.extend(
+                        function
+                            .owner()
+                            .filter(|_| matches!(function.trait_name(), Some("Drop" | "PinnedDrop")))
+                            .map(|it| it.id),
+                    );
                     !self.waits().is_requester(it)
                 });
                 pending.extend(tops.into_iter().filter_map(Point::routine));
@@ -63,29 +72,51 @@ self.cleanup.get_or_init(|| {
 
     /// A drop guard, a sweep or a reaper: whatever happens to a waiter, its entry goes.
     pub fn standing_cleanup(&'p self) -> Option<Point<'p>> {
-        let sweep = self.takes().iter().find(|it| !it.answers() && it.flow.uses.iter().any(|it| it.user.is(Effect::IsGone)) && self.is_in_use(it.at));
+        let sweep = self.takes().iter().find(|it| {
+            !it.answers() && it.flow.uses.iter().any(|it| it.user.is(Effect::IsGone)) && self.is_in_use(it.at)
+        });
         let guard = || {
             let types = self.guard_types(self.with_messages(self.removals()));
-            let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if types.contains(ty)));
-            let requesters = self.puts().iter().flat_map(|it| it.channels.iter().chain([&it.at])).flat_map(|it| it.stack()).chain(self.waits().points.iter().copied());
+            let makes = Summary::new(
+                |it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if types.contains(ty)),
+            );
+            let requesters = self
+                .puts()
+                .iter()
+                .flat_map(|it| it.channels.iter().chain([&it.at]))
+                .flat_map(|it| it.stack())
+                .chain(self.waits().points.iter().copied());
             let is_inline = |it: Point| it.function().trait_name() == Some("Drop");
-            let by_closure = || self.removals().find(|it| it.routine().is_some_and(|it| it.fate() == Fate::Elsewhere) && self.waits().is_requester(it.anchor()));
-            requesters.filter(|it| !types.is_empty() && !is_inline(*it)).find_map(|it| makes.within(it.entry())).or_else(by_closure)
+            let by_closure = || {
+                self.removals().find(|it| {
+                    it.routine().is_some_and(|it| it.fate() == Fate::Elsewhere)
+                        && self.waits().is_requester(it.anchor())
+                })
+            };
+            requesters
+                .filter(|it| !types.is_empty() && !is_inline(*it))
+                .find_map(|it| makes.within(it.entry()))
+                .or_else(by_closure)
         };
         sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard)
     }
 
     /// For each timer, the way on from it that leaves the entry behind.
     pub fn ways_past_cleanup(&'p self) -> Vec<(Timer<'p>, Answer<Vec<Point<'p>>>)> {
-        let (cleanup, puts) = (self.cleanup(), among(self.puts().iter().flat_map(|it| it.channels.iter().copied().chain([it.at]))));
+        let (cleanup, puts) =
+            (self.cleanup(), among(self.puts().iter().flat_map(|it| it.channels.iter().copied().chain([it.at]))));
         let way = |timer: Timer<'p>| {
             if self.dies_with(timer) {
                 return Answer::No;
             }
             let walk = timer.after_firing(|event| match event {
-                Event::Step(step) if step == timer.at || *step.op() == Op::Panic || cleanup.holds(step) && !puts.holds(step) => Next::Stop,
+                Event::Step(step)
+                    if step == timer.at || *step.op() == Op::Panic || cleanup.holds(step) && !puts.holds(step) =>
+                {
+                    Next::Stop
+                }
                 Event::Step(step) if gives_up_connection(step) => Next::Stop,
-Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
+                Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
                 Event::Step(step) if puts.holds(step) => Next::Found,
                 Event::Step(_) => Next::Go,
                 Event::End(_) => Next::Found,
@@ -102,23 +133,37 @@ Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => 
     /// Whether the store is made inside the timed work, and so dropped with it.
     fn dies_with(&'p self, timer: Timer<'p>) -> bool {
         let Some(owner) = self.place.field().map(|it| it.owner().id) else { return false };
-        let makes = Summary::new(|it: Point| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if *ty == owner) || it.is(Effect::Connect));
+        let makes = Summary::new(|it: Point| {
+            matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if *ty == owner) || it.is(Effect::Connect)
+        });
         timer.subject.work().into_iter().any(|it| it.ty().is(Family::Future) && makes.holds(it))
     }
 
     /// Whether the function that ends here owns the client that the timed call was made on.
     fn is_owned_by(&'p self, timer: Timer<'p>, exit: Point<'p>) -> bool {
-        let clients = timer.subject.work().into_iter().filter(|it| matches!(it.op(), Op::Call(_)) && it.function() == exit.function());
+        let clients = timer
+            .subject
+            .work()
+            .into_iter()
+            .filter(|it| matches!(it.op(), Op::Call(_)) && it.function() == exit.function());
         let is_made_here = |call: Point<'p>| {
             let ends = call.operand(0).trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_)));
-            call.operands().len() > 0 && ends.iter().all(|(end, _)| matches!(end.op(), Op::Call(_)) && end.callees().all(|it| !it.function().decl().has_receiver))
+            call.operands().len() > 0
+                && ends.iter().all(|(end, _)| {
+                    matches!(end.op(), Op::Call(_)) && end.callees().all(|it| !it.function().decl().has_receiver)
+                })
         };
         exit.routine().is_none() && clients.into_iter().any(is_made_here)
     }
 
     /// The timers after which the waiter's entry is taken out of a queue or a slot, with nothing else given up.
     pub fn misaligning_timers(&'p self) -> Vec<Timer<'p>> {
-        let others: FxHashSet<_> = self.takes().iter().filter(|it| !matches!(it.purpose, Purpose::Discard | Purpose::Failure)).map(|it| it.at).collect();
+        let others: FxHashSet<_> = self
+            .takes()
+            .iter()
+            .filter(|it| !matches!(it.purpose, Purpose::Discard | Purpose::Failure))
+            .map(|it| it.at)
+            .collect();
         let is_own = |it: &Point<'p>| !it.is(Effect::Clear) && !others.contains(it);
         let (removal, model) = (among(self.removals().filter(is_own)), self.model);
         let removes = |timer: &Timer<'p>| {
@@ -129,19 +174,23 @@ Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => 
                     gives_up |= !removal.holds(step) && (model.resets.holds(step) || model.writes.holds(step));
                     if matches!(step.op(), Op::Next(_)) { Next::Stop } else { Next::Go }
                 }
-                
+
                 _ => Next::Stop,
             });
             let is_last = timer.at.loops().next().is_some_and(|head| model.leaves_loop(*timer, head));
-(removes || self.shape == Shape::Slot) && !is_last && !gives_up 
+            (removes || self.shape == Shape::Slot) && !is_last && !gives_up
         };
         let found: Vec<_> = self.waits().timers().filter(removes).collect();
-if found.is_empty() || self.replies().any(|it| self.checks_id(it)) { Vec::new() } else { found }
+        if found.is_empty() || self.replies().any(|it| self.checks_id(it)) { Vec::new() } else { found }
     }
 }
 
 /// Whether a step, or the helper that it calls, closes something or raises a flag that says that it is broken.
 fn gives_up_connection(step: Point) -> bool {
-    let raises_flag = |it: Point| *it.op() == Op::Assign && it.operand(0).core().field().is_some() && matches!(it.operand(1).op(), Op::Literal(Literal::Bool(_)));
+    let raises_flag = |it: Point| {
+        *it.op() == Op::Assign
+            && it.operand(0).core().field().is_some()
+            && matches!(it.operand(1).op(), Op::Literal(Literal::Bool(_)))
+    };
     Summary::new(|it: Point| raises_flag(it) || it.is(Effect::Close) || it.is(Effect::Abort)).holds(step)
 }

@@ -3,25 +3,25 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, Store};
-use crate::analysis::{Flow, Following, Path, Place, Point, Reach, TOO_LARGE, Use};
+use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
 use crate::base::Reason;
 use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
-use crate::knowledge::{self, Effect, Family, Head, Meaning, Ty};
+use crate::knowledge::{Effect, Family, Head, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
 use crate::syntax::outline::{Passing, TypeExpr, TypeKind, Word};
 
 /// A container of resolvers in a type.
 #[derive(Clone)]
-struct Found {
+pub(super) struct Found {
     path: Path,
-    shape: Shape,
+    pub shape: Shape,
     element: Ty,
 }
 
-struct Discovery<'p> {
-    model: &'p Model<'p>,
+pub(super) struct Discovery<'p> {
+    pub model: &'p Model<'p>,
     /// How many fields have each type.
     holders: FxHashMap<TypeId, usize>,
     /// What is already known to be another name for a store.
@@ -38,11 +38,15 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
     let (claimed, locals, stores) = Default::default();
     let mut discovery = Discovery { model, holders, fields: claimed, locals, stores };
 
-    let (mut held, wrapped): (Vec<_>, Vec<_>) = fields.iter().copied().filter(|it| !discovery.inside(types.field(*it), &mut Vec::new()).is_empty()).partition(|it| !discovery.is_wrapper(it.owner()));
+    let (mut held, wrapped): (Vec<_>, Vec<_>) = fields
+        .iter()
+        .copied()
+        .filter(|it| !discovery.inside(types.field(*it), &mut Vec::new()).is_empty())
+        .partition(|it| !discovery.is_wrapper(it.owner()));
     // Of two names for one store, the one that is written first is its own.
     held.sort_by_cached_key(|it| (it.decl().ty.passing() == Passing::Exclusive, it.location()));
     held.into_iter().for_each(|it| discovery.consider(Place::Field(it)));
-    let statics = program.functions().filter(|it| it.is_constant() && it.is_production() );
+    let statics = program.functions().filter(|it| it.is_constant() && it.is_production());
     statics.for_each(|it| discovery.consider(Place::Static(it)));
     discovery.locals(&fields).into_iter().for_each(|it| discovery.consider(Place::Local(it)));
     wrapped.into_iter().for_each(|it| discovery.consider(Place::Field(it)));
@@ -57,30 +61,44 @@ impl<'p> Discovery<'p> {
     /// A type whose container is a different store in each place that holds it.
     fn is_wrapper(&self, ty: TypeDef<'p>) -> bool {
         let types = self.model.analysis.types();
-        let containers = || ty.fields().map(|it| types.field(it)).filter(|it| it.family().is_some_and(Family::is_container));
+        let containers =
+            || ty.fields().map(|it| types.field(it)).filter(|it| it.family().is_some_and(Family::is_container));
         let is_held_twice = self.holders.get(&ty.id) > Some(&1) && ty.fields().len() == 1;
         ty.kind() == TypeKind::Struct
-            && (containers().any(Ty::is_generic) || (ty.implements("Deref") && (containers().next().is_some() || ty.fields().len() == 1)) || is_held_twice)
+            && (containers().any(Ty::is_generic)
+                || (ty.implements("Deref") && (containers().next().is_some() || ty.fields().len() == 1))
+                || is_held_twice)
     }
 
-    fn inside(&self, ty: &Ty, open: &mut Vec<TypeId>) -> Vec<Found> {
+    pub(super) fn inside(&self, ty: &Ty, open: &mut Vec<TypeId>) -> Vec<Found> {
         let (model, element) = (self.model, ty.element());
         let here = |shape, element| vec![Found { path: Path::new(), shape, element }];
-        let under = |key, all: Vec<Found>| all.into_iter().map(move |it| Found { path: it.path.iter().copied().chain([key]).collect(), ..it });
+        let under = |key, all: Vec<Found>| {
+            all.into_iter().map(move |it| Found { path: it.path.iter().copied().chain([key]).collect(), ..it })
+        };
         let declared = ty.declared().map(|it| model.analysis.program.type_def(it));
         match ty.family() {
             Some(Family::Queue | Family::Fifo) if model.resolver_in(&element).is_some() => here(Shape::Queue, element),
             Some(Family::Map | Family::Slab) if model.resolver_in(&element).is_some() => here(Shape::Map, element),
             Some(family) if family.is_container() => under(Key::Element, self.inside(&element, open)).collect(),
             Some(Family::Receiver) if self.is_bare_resolver(&element) => here(Shape::Channel, element),
-            _ if ty.head == Head::Tuple && !ty.is_optional() => {
-                (0..).zip(ty.arguments()).flat_map(|(index, part)| under(Key::Nth(index), self.inside(part, open))).collect()
+            _ if ty.head == Head::Tuple && !ty.is_optional() => (0..)
+                .zip(ty.arguments())
+                .flat_map(|(index, part)| under(Key::Nth(index), self.inside(part, open)))
+                .collect(),
+            _ if (ty.is_optional() || declared.is_some_and(|it| it.kind() == TypeKind::Enum))
+                && model.resolver_in(ty).is_some() =>
+            {
+                here(Shape::Slot, ty.clone())
             }
-            _ if (ty.is_optional() || declared.is_some_and(|it| it.kind() == TypeKind::Enum)) && model.resolver_in(ty).is_some() => here(Shape::Slot, ty.clone()),
             _ => {
-                let Some(wrapper) = declared.filter(|it| !open.contains(&it.id) && self.is_wrapper(*it)) else { return Vec::new() };
+                let Some(wrapper) = declared.filter(|it| !open.contains(&it.id) && self.is_wrapper(*it)) else {
+                    return Vec::new();
+                };
                 open.push(wrapper.id);
-                let parts = wrapper.fields().flat_map(|it| under(Key::Field(it.id), self.inside(&model.analysis.types().field_of(ty, it), open)));
+                let parts = wrapper.fields().flat_map(|it| {
+                    under(Key::Field(it.id), self.inside(&model.analysis.types().field_of(ty, it), open))
+                });
                 let found = parts.collect();
                 open.pop();
                 found
@@ -115,50 +133,114 @@ impl<'p> Discovery<'p> {
             Some(Effect::Read(_)) => shape == Shape::Channel,
             Some(Effect::Send | Effect::IsGone) => false,
             Some(_) => true,
-            None => matches!(it.op(), Op::Assign) || (shape == Shape::Slot && (matches!(it.op(), Op::Is(_) | Op::Unwrap(_)) || (it.field().is_some() && !element.is_optional() && model.resolver_in(it.ty()).is_some()))),
+            None => {
+                matches!(it.op(), Op::Assign)
+                    || (shape == Shape::Slot
+                        && (matches!(it.op(), Op::Is(_) | Op::Unwrap(_))
+                            || (it.field().is_some()
+                                && !element.is_optional()
+                                && model.resolver_in(it.ty()).is_some())))
+            }
         };
         let mut accesses: Vec<_> = flow.acting().filter(is_access).collect();
         accesses.sort_by_key(|it| it.site());
         if shape == Shape::Slot && !accesses.iter().any(|it| *it.op() == Op::Assign) {
             return;
         }
-        let outer = flow.uses.iter().filter(|it| it.position == 0 && it.path.last() == Some(&Key::Element) && it.user.effect().is_some());
-        let inner_fields = path.iter().enumerate().filter_map(|(at, key)| if let Key::Field(id) = key { Some((*id, Path::from(&path[..at]))) } else { None });
+        let outer = flow
+            .uses
+            .iter()
+            .filter(|it| it.position == 0 && it.path.last() == Some(&Key::Element) && it.user.effect().is_some());
+        let inner_fields = path
+            .iter()
+            .enumerate()
+            .filter_map(|(at, key)| if let Key::Field(id) = key { Some((*id, Path::from(&path[..at]))) } else { None });
         let innermost = inner_fields.clone().next().map(|(id, _)| analysis.program.field(id));
-        let mut types = aliases.iter().map(|it| analysis.types().field(it.0)).chain([analysis.type_of(holder)]).chain(innermost.map(|it| analysis.types().field(it)));
-        let is_shared = types.any(|it| it.is_locked || it.is_shared) || accesses.iter().any(|it| is_reached_in_common(*it));
-        self.fields.extend(aliases.iter().map(|(it, own)| (it.id, own.clone())).chain(flow.fields.iter().cloned()).chain(inner_fields));
+        let mut types = aliases
+            .iter()
+            .map(|it| analysis.types().field(it.0))
+            .chain([analysis.type_of(holder)])
+            .chain(innermost.map(|it| analysis.types().field(it)));
+        let is_shared =
+            types.any(|it| it.is_locked || it.is_shared) || accesses.iter().any(|it| is_reached_in_common(*it));
+        self.fields.extend(
+            aliases.iter().map(|(it, own)| (it.id, own.clone())).chain(flow.fields.iter().cloned()).chain(inner_fields),
+        );
         self.locals.extend(flow.locals.iter().map(|it| it.site()));
         // A wrapper that holds only this store is named for what is in it, as it would be without the wrapper's generics.
-        let is_sole = |it: &Field| self.holders.get(&it.owner().id) <= Some(&1) && !it.owner().implements("Deref") && !analysis.types().field(*it).is_generic();
+        let is_sole = |it: &Field| {
+            self.holders.get(&it.owner().id) <= Some(&1)
+                && !it.owner().implements("Deref")
+                && !analysis.types().field(*it).is_generic()
+        };
         let place = innermost.filter(is_sole).map_or(holder, Place::Field);
         let unseen = flow.is_cut_short.then_some(TOO_LARGE).or_else(|| self.unreadable_use(place));
-        let is_given_away = |it: &Use| matches!(it.user.op(), Op::Foreign { is_method } if !is_method || it.position > 0) && it.path.is_empty() && *it.user.operand(it.position).op() == Op::Lend;
-        let unseen = unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
+        let is_given_away = |it: &Use| {
+            matches!(it.user.op(), Op::Foreign { is_method } if !is_method || it.position > 0)
+                && it.path.is_empty()
+                && *it.user.operand(it.position).op() == Op::Lend
+        };
+        let unseen =
+            unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
         let (puts, takes, role, waits, dispatchers, cleanup, completions, facts) = Default::default();
         let (resolver, outer_accesses) = (model.resolver_in(&element), outer.map(|it| it.user).collect());
         if !accesses.is_empty() || matches!(place, Place::Field(_)) {
-            self.stores.push(Store { model, place, shape, element, resolver, is_shared, accesses, outer_accesses, unseen, puts, takes, role, waits, dispatchers, cleanup, completions, facts });
+            self.stores.push(Store {
+                model,
+                place,
+                shape,
+                element,
+                resolver,
+                is_shared,
+                accesses,
+                outer_accesses,
+                unseen,
+                puts,
+                takes,
+                role,
+                waits,
+                dispatchers,
+                cleanup,
+                completions,
+                facts,
+            });
         }
     }
 
     /// The values that are the same container as a place, and the fields among them.
-    fn names_for(&self, place: Place<'p>, shape: Shape, path: &Path) -> (Vec<(Point<'p>, Path)>, Vec<(Field<'p>, Path)>) {
+    fn names_for(&self, place: Place<'p>, shape: Shape, path: &Path) -> (Vec<Part<'p>>, Vec<(Field<'p>, Path)>) {
         let analysis = &self.model.analysis;
         let mut seeds: Vec<_> = analysis.values_of(place).into_iter().map(|it| (it, path.clone())).collect();
-        let (mut fields, mut next, ty) = (Vec::from_iter(place.field().map(|it| (it, path.clone()))), 0, analysis.type_of(place));
-        let is_handle = ty.is_shared || !path.is_empty() || place.field().is_some_and(|it| it.decl().ty.passing() != Passing::Value);
+        let (mut fields, mut next, ty) =
+            (Vec::from_iter(place.field().map(|it| (it, path.clone()))), 0, analysis.type_of(place));
+        let is_handle = ty.is_shared
+            || !path.is_empty()
+            || place.field().is_some_and(|it| it.decl().ty.passing() != Passing::Value);
         while let Some((field, own)) = fields.get(next).cloned().filter(|_| is_handle || shape == Shape::Channel) {
             next += 1;
             // What is moved in from elsewhere, or wrapped, is not that other place.
             let mut is_same = |it: Point<'p>, inner: &Path| {
-                if path.starts_with(inner) && matches!(it.op(), Op::Local { .. }) && (it.ty().is_shared || !inner.is_empty()) {
+                if path.starts_with(inner)
+                    && matches!(it.op(), Op::Local { .. })
+                    && (it.ty().is_shared || !inner.is_empty())
+                {
                     seeds.push((it, inner.clone()));
                 }
-                path.starts_with(inner) && it.field().is_none() && !it.is(Effect::Take) && !matches!(it.op(), Op::Wrap(_))
+                path.starts_with(inner)
+                    && it.field().is_none()
+                    && !it.is(Effect::Take)
+                    && !matches!(it.op(), Op::Wrap(_))
             };
-            let ends: Vec<_> = analysis.writes(field).into_iter().flat_map(|it| it.trace(own.clone(), Reach::Callers, &mut is_same)).collect();
-            for other in ends.into_iter().filter(|(_, inner)| path.starts_with(inner)).filter_map(|(end, inner)| Some((end.field()?, inner))) {
+            let ends: Vec<_> = analysis
+                .writes(field)
+                .into_iter()
+                .flat_map(|it| it.trace(own.clone(), Reach::Callers, &mut is_same))
+                .collect();
+            for other in ends
+                .into_iter()
+                .filter(|(_, inner)| path.starts_with(inner))
+                .filter_map(|(end, inner)| Some((end.field()?, inner)))
+            {
                 if !fields.contains(&other) && (other.0.owner() != field.owner() || !self.is_wrapper(field.owner())) {
                     seeds.extend(analysis.reads(other.0).into_iter().map(|it| (it, other.1.clone())));
                     fields.push(other);
@@ -171,59 +253,40 @@ impl<'p> Discovery<'p> {
     fn unreadable_use(&self, place: Place<'p>) -> Option<Reason> {
         let (program, name) = (self.model.analysis.program, place.name());
         let members = program.dependents(place.package()).iter().flat_map(|it| &program.packages[*it].members);
-        let mut lost = members.flat_map(|it| it.file.outline.problems.iter().map(|problem| (&*it.file, problem.extent)));
-        let mut in_bodies = self.model.analysis.graphs.problems().map(|(function, problem)| (function.file(), problem.extent));
+        let mut lost =
+            members.flat_map(|it| it.file.outline.problems.iter().map(|problem| (&*it.file, problem.extent)));
+        let mut in_bodies =
+            self.model.analysis.graphs.problems().map(|(function, problem)| (function.file(), problem.extent));
         let has_name = |(file, extent): (&crate::syntax::ParsedFile, _)| file.names_in(extent).any(|it| it == name);
         (lost.any(has_name) || in_bodies.any(has_name)).then_some("code that names it could not be read")
-    }
-
-    /// The locals and parameters that may be stores: those of functions that both name a resolver and fill or empty something.
-    fn locals(&self, fields: &[Field<'p>]) -> Vec<Point<'p>> {
-        let (model, analysis) = (self.model, &self.model.analysis);
-        let (program, types) = (analysis.program, analysis.types());
-        let carries = |ty: &Ty| model.resolver_in(ty).max(model.resolver_in(&ty.element())) >= Some(Resolver::Sender);
-        let mut names = vec!["oneshot", "Sender", "SyncSender", "FnOnce", "sync_channel"];
-        for field in fields.iter().filter(|it| carries(types.field(**it))) {
-            let is_inbox = types.field(*field).is(Family::Receiver);
-            names.push(if is_inbox { field.name() } else { field.variant_name() });
-            names.extend(Some(field.owner().name()).filter(|_| model.resolver_in(types.field(*field)).is_some()));
-        }
-        names.extend(program.aliases().filter(|it| carries(&types.alias(*it))).map(|it| program.alias(it).0.name.as_str()));
-        names.sort_unstable();
-        names.dedup();
-        let moves = |it| matches!(it, Meaning::Does(Effect::Push(_) | Effect::Insert | Effect::Pop(_) | Effect::Remove | Effect::Take | Effect::Entry));
-        let mut functions = analysis.holding(names.into_iter().flat_map(|it| [Word::plain(it), Word::field(it)]), None);
-        let moving = analysis.holding(knowledge::names_with(moves).map(Word::method).chain([Word::plain("spawn"), Word::plain("loop"), Word::plain("while")]), None);
-        let has_wrapper = |it: &FnId| types.signature(program.function(*it)).parameters.iter().any(|it| !self.inside(it, &mut Vec::new()).is_empty());
-        functions.retain(|it| program.function(*it).is_production() && (moving.binary_search(it).is_ok() || has_wrapper(it)));
-        let all = analysis.entries(&functions).into_iter().flat_map(Point::all);
-        let mut locals: Vec<_> = all.filter(|it| matches!(it.op(), Op::Local { .. }) && self.is_own_container(*it)).collect();
-        locals.sort_by_key(|it| matches!(it.operand(0).core().op(), Op::Parameter(_)));
-        locals
-    }
-
-    /// Not a view of something else, nor the entries that were just taken from it.
-    fn is_own_container(&self, local: Point<'p>) -> bool {
-        let Some(found) = self.inside(local.ty(), &mut Vec::new()).pop() else { return false };
-        let start = local.operand(0).core();
-        match (found.shape, start.op()) {
-            (Shape::Slot, _) if !local.ty().is_shared => local.assignments().any(|it| it.node().turn > local.id),
-            (Shape::Channel, Op::Field(Key::Nth(_))) => true,
-            (_, Op::Parameter(_)) => !start.is_receiver() && start.routine().is_none() && self.model.analysis.callers(start.function()).is_empty(),
-            (_, op) => matches!(op, Op::Effect(Effect::New(_)) | Op::Foreign { is_method: false } | Op::Wrap(_) | Op::Make { .. }) || (matches!(op, Op::Call(_)) && start.operands().len() == 0),
-        }
     }
 
     /// Queues that hold no resolver, and are taken from at the back.
     fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let analysis = &self.model.analysis;
-        let packages: FxHashSet<_> = analysis.holding([Word::method("pop_back")], None).into_iter().map(|it| analysis.program.function(it).package()).collect();
+        let packages: FxHashSet<_> = analysis
+            .holding([Word::method("pop_back")], None)
+            .into_iter()
+            .map(|it| analysis.program.function(it).package())
+            .collect();
         let is_popped = |it: &Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
-        for &field in fields.iter().filter(|it| !packages.is_empty() && !self.is_wrapper(it.owner()) && is_popped(it)).collect::<Vec<_>>() {
-            let inner = analysis.types().field(field).declared().map(|it| analysis.program.type_def(it)).filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
-            let (queue, path): (_, Path) = (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
+        for &field in fields
+            .iter()
+            .filter(|it| !packages.is_empty() && !self.is_wrapper(it.owner()) && is_popped(it))
+            .collect::<Vec<_>>()
+        {
+            let inner = analysis
+                .types()
+                .field(field)
+                .declared()
+                .map(|it| analysis.program.type_def(it))
+                .filter(|it| self.is_wrapper(*it))
+                .and_then(|it| it.fields().next());
+            let (queue, path): (_, Path) =
+                (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
             let ty = analysis.types().field(queue);
-            if ty.is(Family::Queue) && !is_vector(&queue.decl().ty) && !self.fields.contains(&(field.id, path.clone())) {
+            if ty.is(Family::Queue) && !is_vector(&queue.decl().ty) && !self.fields.contains(&(field.id, path.clone()))
+            {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
         }
@@ -233,7 +296,9 @@ impl<'p> Discovery<'p> {
 /// A `Vec` or a slice has only one end to take from.
 fn is_vector(ty: &TypeExpr) -> bool {
     match ty {
-        TypeExpr::Named(_, arguments) => ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector)),
+        TypeExpr::Named(_, arguments) => {
+            ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector))
+        }
         TypeExpr::Borrowed(_, inner) => is_vector(inner),
         _ => true,
     }
@@ -244,7 +309,8 @@ fn is_reached_in_common(access: Point) -> bool {
     let mut is_common = false;
     access.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
         let is_shared_self = it.is_receiver() && it.function().decl().parameters[0].ty.passing() == Passing::Shared;
-        is_common |= it.is(Effect::Lock) || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))));
+        is_common |= it.is(Effect::Lock)
+            || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))));
         !is_common
     });
     is_common

@@ -8,8 +8,8 @@ use crate::analysis::{Following, Point, Reach, Summary, Use};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
-use crate::protocol::resolvers::Resolver;
 use crate::protocol::events::Input;
+use crate::protocol::resolvers::Resolver;
 use crate::protocol::timers::Timer;
 
 impl<'p> Store<'p> {
@@ -17,10 +17,14 @@ impl<'p> Store<'p> {
     pub fn time_limit(&'p self) -> Answer<Point<'p>> {
         let waits = self.waits();
         let found = waits.timers().next().map(Timer::site).or_else(|| self.entry_time_limit());
-        Answer::from(found).or_else(|| match (self.unseen.or(waits.lost), self.puts().iter().any(|it| it.is_untraced)) {
-            (Some(reason), _) => Answer::Unknown(reason),
-            (_, true) if self.may_be_timed_unseen() => Answer::Unknown("its waits cannot be traced, and a timer nearby could be theirs"),
-            _ => Answer::No,
+        Answer::from(found).or_else(|| {
+            match (self.unseen.or(waits.lost), self.puts().iter().any(|it| it.is_untraced)) {
+                (Some(reason), _) => Answer::Unknown(reason),
+                (_, true) if self.may_be_timed_unseen() => {
+                    Answer::Unknown("its waits cannot be traced, and a timer nearby could be theirs")
+                }
+                _ => Answer::No,
+            }
         })
     }
 
@@ -40,11 +44,19 @@ impl<'p> Store<'p> {
 
     /// A step that takes entries out by their age.
     pub(in crate::protocol) fn reaper(&'p self) -> Option<Point<'p>> {
-        let is_compared = |value: Point<'p>| value.flow(Following::Parts).uses.iter().any(|it| matches!(it.user.op(), Op::Binary(op) if op.is_ordering()) || it.user.name() == "is_zero");
+        let is_compared = |value: Point<'p>| {
+            value
+                .flow(Following::Parts)
+                .uses
+                .iter()
+                .any(|it| matches!(it.user.op(), Op::Binary(op) if op.is_ordering()) || it.user.name() == "is_zero")
+        };
         let tests_age = |used: &Use<'p>| {
             let value = used.user.operand(used.position);
             match used.user.op() {
-                Op::Binary(operator) if operator.is_ordering() => used.user.operands().any(|it| it.ty().is(Family::Instant)),
+                Op::Binary(operator) if operator.is_ordering() => {
+                    used.user.operands().any(|it| it.ty().is(Family::Instant))
+                }
                 Op::Binary(_) => value.ty().is(Family::Instant) && is_compared(used.user),
                 Op::Effect(Effect::Elapsed) => is_compared(used.user),
                 Op::Effect(Effect::Sleep | Effect::Timeout) => value.ty().is(Family::Instant),
@@ -52,32 +64,63 @@ impl<'p> Store<'p> {
                 _ => false,
             }
         };
-        let by_entry = self.takes().iter().filter(|it| !it.answers() || !it.removes()).find(|it| it.flow.uses.iter().any(tests_age)).map(|it| it.at);
+        let by_entry = self
+            .takes()
+            .iter()
+            .filter(|it| !it.answers() || !it.removes())
+            .find(|it| it.flow.uses.iter().any(tests_age))
+            .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect();
-by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_timed_removal(*it))).filter(|it| self.is_in_use(*it))
+        by_entry
+            .or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_timed_removal(*it)))
+            .filter(|it| self.is_in_use(*it))
     }
 
     /// A removal of one key that a clock brings about.
     fn is_timed_removal(&'p self, removal: Point<'p>) -> bool {
-        let is_clock = |it: Point<'p>| it.ty().is(Family::Timer) || (matches!(it.op(), Op::Binary(op) if op.is_ordering()) && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)));
-        let is_for_one = |step: Point<'p>| self.model.sleeps.within(step.entry()).is_some() && step.steps().any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await)) && step.loops().next().is_none();
-        
+        let is_clock = |it: Point<'p>| {
+            it.ty().is(Family::Timer)
+                || (matches!(it.op(), Op::Binary(op) if op.is_ordering())
+                    && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)))
+        };
+        let is_for_one = |step: Point<'p>| {
+            self.model.sleeps.within(step.entry()).is_some()
+                && step
+                    .steps()
+                    .any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await))
+                && step.loops().next().is_none()
+        };
+
         matches!(removal.effect(), Some(Effect::Remove | Effect::Take | Effect::Pop(_)))
-            && (removal.operands().skip(1).any(|key| self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some()))
-                || removal.stack().chain(removal.anchor().parents()).any(|step| is_for_one(step) || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))))
+            && (removal.operands().skip(1).any(|key| {
+                self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some())
+            }) || removal.stack().chain(removal.anchor().parents()).any(|step| {
+                is_for_one(step) || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
+            }))
     }
 
     /// A clean-up that nothing calls does nothing.
     pub(super) fn is_in_use(&'p self, step: Point<'p>) -> bool {
         let anchor = step.anchor();
-        let does_more = || self.puts().iter().map(|it| it.at).chain(self.replies().map(|it| it.at)).any(|it| it.anchor().function() == anchor.function());
-        !anchor.starters().is_empty() || anchor.function().trait_name().is_some() || anchor.loops().any(|it| it.turn().any(|it| *it.op() == Op::Await || it.is(Effect::Sleep))) || does_more()
+        let does_more = || {
+            self.puts()
+                .iter()
+                .map(|it| it.at)
+                .chain(self.replies().map(|it| it.at))
+                .any(|it| it.anchor().function() == anchor.function())
+        };
+        !anchor.starters().is_empty()
+            || anchor.function().trait_name().is_some()
+            || anchor.loops().any(|it| it.turn().any(|it| *it.op() == Op::Await || it.is(Effect::Sleep)))
+            || does_more()
     }
 
     fn stored_deadline(&'p self) -> Option<Point<'p>> {
-        let is_deadline = |it: Point<'p>| it.is(Effect::Sleep) || (matches!(it.op(), Op::Binary(_)) && it.ty().is(Family::Instant));
+        let is_deadline =
+            |it: Point<'p>| it.is(Effect::Sleep) || (matches!(it.op(), Op::Binary(_)) && it.ty().is(Family::Instant));
         let has_time = self.model.contains(&self.element, &[Family::Instant, Family::Timer]);
-        let is_keyed_by_timed_request = self.model.analysis.type_of(self.place).argument(0).is(Family::TimedRequest);
+        let is_keyed_by_timed_request =
+            self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest));
         let of_put = |put: &Put<'p>| {
             let has_key = |step: Point<'p>| {
                 let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
@@ -85,12 +128,26 @@ by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_t
             };
             let is_beside = |step: &Point<'p>| match step.op() {
                 Op::Effect(Effect::Insert | Effect::Push(_)) => !self.is_access(*step),
-                op => *op == Op::Assign && step.operand(0).core().field().is_some() && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot),
+                op => {
+                    *op == Op::Assign
+                        && step.operand(0).core().field().is_some()
+                        && (step.operand(1).ty().is(Family::Timer) || self.shape == Shape::Slot)
+                }
             };
-            let is_timed = |step: &Point<'p>| step.operand(0).ty().is(Family::Timer) || step.operands().skip(1).any(|it| self.model.contains(it.ty(), &[Family::Instant, Family::Timer]) && it.made_from(Reach::Frames, is_deadline).is_some());
+            let is_timed = |step: &Point<'p>| {
+                step.operand(0).ty().is(Family::Timer)
+                    || step.operands().skip(1).any(|it| {
+                        self.model.contains(it.ty(), &[Family::Instant, Family::Timer])
+                            && it.made_from(Reach::Frames, is_deadline).is_some()
+                    })
+            };
             let mut beside = None;
             put.at.climb(|own| {
-                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(self.waits().window(own).filter(|it| (is_beside(it) || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant))))));
+                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(self.waits().window(own).filter(|it| {
+                    is_beside(it)
+                        || matches!(it.op(), Op::Routine(_))
+                        || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant)))
+                }));
                 beside = beside.or(near.into_iter().filter(is_timed).find(|it| *it.op() == Op::Assign || has_key(*it)));
                 beside.is_none() && !self.waits().is_requester(own) && own.loops().next().is_none()
             });
@@ -103,13 +160,30 @@ by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_t
     /// A waiter can be given an error that says that its time is up.
     fn reported_timeout(&'p self) -> Option<Point<'p>> {
         let can_be_timeout = |it: Point<'p>| {
-            let variants = it.ty().declared().into_iter().flat_map(|id| &self.model.analysis.program.type_def(id).decl().variants);
+            let variants =
+                it.ty().declared().into_iter().flat_map(|id| &self.model.analysis.program.type_def(id).decl().variants);
             variants.map(|it| it.name.as_str()).any(|it| names::TIME_LIMIT.is_in(it))
         };
-        let is_told = |take: &&Take<'p>| take.inputs.iter().any(|it| matches!(it, Input::Handed(given) if can_be_timeout(*given))) || take.at.guards().any(|(test, holds)| holds && matches!(test.op(), Op::Is(Case::Foreign(_))) && names::TIME_LIMIT.is_in(test.name()));
-        let is_timeout = |it: Point| matches!(it.op(), Op::Make { .. } | Op::Wrap(Case::Foreign(_))) && names::TIME_LIMIT.is_in(it.name());
-        let can_time_out = |value: Point<'p>| value.trace([Key::Error].into_iter().collect(), Reach::Anywhere, |it, _| !it.is_read()).iter().any(|(end, _)| is_timeout(*end) || end.operands().any(|it| it.origins(Reach::Anywhere).into_iter().any(is_timeout)));
-        let is_ended = |take: &&Take<'p>| is_told(take) || (take.purpose != Purpose::Drain && take.completions.iter().any(|it| can_time_out(it.payload())));
+        let is_told = |take: &&Take<'p>| {
+            take.inputs.iter().any(|it| matches!(it, Input::Handed(given) if can_be_timeout(*given)))
+                || take.at.guards().any(|(test, holds)| {
+                    holds && matches!(test.op(), Op::Is(Case::Foreign(_))) && names::TIME_LIMIT.is_in(test.name())
+                })
+        };
+        let is_timeout = |it: Point| {
+            matches!(it.op(), Op::Make { .. } | Op::Wrap(Case::Foreign(_))) && names::TIME_LIMIT.is_in(it.name())
+        };
+        let can_time_out = |value: Point<'p>| {
+            value.trace([Key::Error].into_iter().collect(), Reach::Anywhere, |it, _| !it.is_read()).iter().any(
+                |(end, _)| {
+                    is_timeout(*end) || end.operands().any(|it| it.origins(Reach::Anywhere).into_iter().any(is_timeout))
+                },
+            )
+        };
+        let is_ended = |take: &&Take<'p>| {
+            is_told(take)
+                || (take.purpose != Purpose::Drain && take.completions.iter().any(|it| can_time_out(it.payload())))
+        };
         self.takes().iter().filter(|it| !it.completions.is_empty()).find(is_ended).map(|it| it.at)
     }
 
@@ -118,17 +192,36 @@ by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_t
         let (model, package) = (self.model, self.place.package());
         let payloads = model.payloads(&self.element, &mut Vec::new());
         let fits = |payload: Ty| payload.is_open() || payloads.iter().any(|it| it.is_open() || it.is_like(&payload));
-        let is_promise = |ty: &Ty| ty.declared().is_some_and(|it| model.analysis.program.type_def(it).fields().any(|it| model.resolver_in(model.analysis.types().field(it)) == Some(Resolver::Promise)));
+        let is_promise = |ty: &Ty| {
+            ty.declared().is_some_and(|it| {
+                model
+                    .analysis
+                    .program
+                    .type_def(it)
+                    .fields()
+                    .any(|it| model.resolver_in(model.analysis.types().field(it)) == Some(Resolver::Promise))
+            })
+        };
         let may_be_ours = |timer: &Timer<'p>| {
-            let subject = timer.subject.trace(Default::default(), Reach::Frames, |it, _| it.ty().is_open() || it.ty().is(Family::Future)).first().map_or(timer.subject, |it| it.0);
+            let subject = timer
+                .subject
+                .trace(Default::default(), Reach::Frames, |it, _| it.ty().is_open() || it.ty().is(Family::Future))
+                .first()
+                .map_or(timer.subject, |it| it.0);
             let receiver = if subject.core().is_read() { subject.core().operand(0) } else { subject };
             match (self.resolver, receiver.ty().family()) {
-                (Some(Resolver::Oneshot), Some(Family::OneshotReceiver)) | (Some(Resolver::Sender), Some(Family::Receiver)) => fits(receiver.ty().element()) && receiver.channels().is_empty(),
+                (Some(Resolver::Oneshot), Some(Family::OneshotReceiver))
+                | (Some(Resolver::Sender), Some(Family::Receiver)) => {
+                    fits(receiver.ty().element()) && receiver.channels().is_empty()
+                }
                 (Some(Resolver::Promise), _) => receiver.is(Effect::Park) || is_promise(receiver.ty()),
                 _ => false,
             }
         };
-        let mut timers = model.timers().iter().filter(|it| model.analysis.program.can_see(it.at.anchor().function().package(), package));
+        let mut timers = model
+            .timers()
+            .iter()
+            .filter(|it| model.analysis.program.can_see(it.at.anchor().function().package(), package));
         timers.any(may_be_ours) || self.puts().iter().any(|it| it.is_untraced && model.is_under_timer(it.at))
     }
 
@@ -137,17 +230,38 @@ by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_t
         let (waits, mut seen, mut found) = (self.waits(), FxHashSet::default(), Vec::new());
         let channels = || self.puts().iter().flat_map(|it| &it.channels);
         // A second resolver in an entry, such as a receipt for the write, is not for the reply.
-        let payload = |channel: &Point<'p>| channel.users().flat_map(Point::users).find_map(|it| it.ty().arguments().first().filter(|it| !it.is_open()).cloned()).unwrap_or_default();
-        let mut timed_payloads: Vec<_> = channels().filter(|it| waits.on(**it).any(|it| it.cover.is_some())).map(payload).collect();
+        let payload = |channel: &Point<'p>| {
+            channel
+                .users()
+                .flat_map(Point::users)
+                .find_map(|it| it.ty().arguments().first().filter(|it| !it.is_open()).cloned())
+                .unwrap_or_default()
+        };
+        let mut timed_payloads: Vec<_> =
+            channels().filter(|it| waits.on(**it).any(|it| it.cover.is_some())).map(payload).collect();
         timed_payloads.dedup();
-        let mut choices: Vec<&[usize]> = channels().filter(|it| timed_payloads.iter().any(|timed| timed.is_like(&payload(it)))).filter_map(|it| waits.of_channel.get(it).map(Vec::as_slice)).collect();
+        let mut choices: Vec<&[usize]> = channels()
+            .filter(|it| timed_payloads.iter().any(|timed| timed.is_like(&payload(it))))
+            .filter_map(|it| waits.of_channel.get(it).map(Vec::as_slice))
+            .collect();
         while let Some(hops) = choices.pop() {
-            let timed: FxHashSet<_> = hops.iter().map(|it| &waits.hops[*it]).filter(|it| it.timer.is_some()).map(|it| it.at.anchor().function().id).collect();
+            let timed: FxHashSet<_> = hops
+                .iter()
+                .map(|it| &waits.hops[*it])
+                .filter(|it| it.timer.is_some())
+                .map(|it| it.at.anchor().function().id)
+                .collect();
             for hop in hops.iter().filter(|it| seen.insert(**it)).map(|it| &waits.hops[*it]) {
                 // Both ways in one function is a choice that its caller makes.
                 let is_chosen = timed.contains(&hop.at.anchor().function().id);
                 match hop.cover {
-                    None if !is_chosen && *hop.at.op() != Op::Exit && !hop.at.is(Effect::Race) && !self.has_timed_twin(hop.at) => found.push(hop.at),
+                    None if !is_chosen
+                        && *hop.at.op() != Op::Exit
+                        && !hop.at.is(Effect::Race)
+                        && !self.has_timed_twin(hop.at) =>
+                    {
+                        found.push(hop.at)
+                    }
                     Some(_) if !is_chosen => choices.push(&hop.above),
                     _ => {}
                 }
@@ -162,7 +276,11 @@ by_entry.or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_t
         let own = wait.anchor().function();
         let takes_limit = |timer: Timer<'p>| {
             let twin = timer.at.anchor().function();
-            let is_given = timer.limit().origins(Reach::Frames).iter().any(|it| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver());
+            let is_given = timer
+                .limit()
+                .origins(Reach::Frames)
+                .iter()
+                .any(|it| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver());
             twin.owner() == own.owner() && is_given && twin.decl().parameters.len() == own.decl().parameters.len() + 1
         };
         self.waits().timers().any(takes_limit)

@@ -12,62 +12,129 @@ impl<'p> Store<'p> {
     pub fn stray_reply_panics(&'p self) -> Vec<Point<'p>> {
         let replies: Vec<_> = self.replies().collect();
         let functions: FxHashSet<_> = replies.iter().map(|it| it.at.anchor().function().id).collect();
-let is_near = |step: Point<'p>| functions.contains(&step.anchor().function().id) && replies.iter().any(|it| it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor()));
-        let looks = self.accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Peek | Effect::Get)) && is_near(*it));
-        let searches = replies.iter().filter_map(|it| if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None });
-        let buckets = self.outer_accesses.iter().copied().filter(|it| matches!(it.effect(), Some(Effect::Remove | Effect::Get)) && is_near(*it));
+        let is_near = |step: Point<'p>| {
+            functions.contains(&step.anchor().function().id)
+                && replies.iter().any(|it| {
+                    it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor())
+                })
+        };
+        let looks = self
+            .accesses
+            .iter()
+            .copied()
+            .filter(|it| matches!(it.effect(), Some(Effect::Peek | Effect::Get)) && is_near(*it));
+        let searches = replies.iter().filter_map(|it| {
+            if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None }
+        });
+        let buckets = self
+            .outer_accesses
+            .iter()
+            .copied()
+            .filter(|it| matches!(it.effect(), Some(Effect::Remove | Effect::Get)) && is_near(*it));
         let lookups = replies.iter().map(|it| it.at).chain(looks).chain(searches).chain(buckets);
-        let panics = |lookup: Point<'p>| consequences(lookup, Case::None, |it| *it.op() == Op::Panic).into_iter().filter(move |it| !self.is_known_to_hit(lookup, *it));
+        // A panic further down must be in a helper that is given the result itself.
+        let is_own = |lookup: Point<'p>, panic: Point<'p>| {
+            panic.guards().next().is_some_and(|(test, _)| test.depends_on(lookup))
+                && panic.stack().count() <= lookup.stack().count() + 1
+                || panic.caller().is_none()
+        };
+        let panics = |lookup: Point<'p>| {
+            consequences(lookup, Case::None, |it| *it.op() == Op::Panic)
+                .into_iter()
+                .filter(move |it| is_own(lookup, *it) && !self.is_known_to_hit(lookup, *it))
+        };
         let mut seen = FxHashSet::default();
-lookups.filter(|it| seen.insert((it.site(), it.anchor().site()))).flat_map(panics).collect()
+        lookups.filter(|it| seen.insert((it.site(), it.anchor().site()))).flat_map(panics).collect()
     }
 
     fn is_known_to_hit(&'p self, lookup: Point<'p>, panic: Point<'p>) -> bool {
-        let is_check = |it: Point<'p>| it.site() != lookup.site() && (self.is_access(it) || (self.shape == super::Shape::Slot && self.accesses.iter().any(|own| own.site() == it.site())));
-        let is_outer_check = |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
-        let is_checked = |step: Point<'p>| step.causes().any(|it| it.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some());
-        let is_found_key = !lookup.is(Effect::Search) && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
-        is_found_key || lookup.is_always_under(is_checked) || (panic.function() != lookup.function() && panic.is_always_under(is_checked)) || self.puts().iter().any(|it| it.at.dominates(lookup))
+        let is_check = |it: Point<'p>| {
+            it.site() != lookup.site()
+                && (self.is_access(it)
+                    || (self.shape == super::Shape::Slot && self.accesses.iter().any(|own| own.site() == it.site())))
+        };
+        let is_outer_check =
+            |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
+        let is_checked = |step: Point<'p>| {
+            step.causes().any(|it| it.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some())
+        };
+        let is_found_key = !lookup.is(Effect::Search)
+            && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
+        is_found_key
+            || lookup.is_always_under(is_checked)
+            || (panic.function() != lookup.function() && panic.is_always_under(is_checked))
+            || self.puts().iter().any(|it| it.at.dominates(lookup))
     }
 
     /// Where a completion that fails ends the dispatcher.
     pub fn gone_waiter_exits(&'p self) -> Vec<Point<'p>> {
-        let leaves = |it: Point<'p>| matches!(it.op(), Op::Return | Op::Break) && self.dispatchers().iter().any(|own| own.head.encloses(it) && own.head.entry().site() == it.entry().site());
-        let is_for_all = |take: &&Take<'p>| !take.at.is_in_spawned_task() || take.at.above(|it| it.loops().next()).is_some() || take.at.starters().is_empty();
-        let completions = self.replies().filter(is_for_all).flat_map(|it| &it.completions).filter(|it| it.is(Effect::Send));
+        let leaves = |it: Point<'p>| {
+            matches!(it.op(), Op::Return | Op::Break)
+                && self
+                    .dispatchers()
+                    .iter()
+                    .any(|own| own.head.encloses(it) && own.head.entry().site() == it.entry().site())
+        };
+        let is_for_all = |take: &&Take<'p>| {
+            !take.at.is_in_spawned_task()
+                || take.at.above(|it| it.loops().next()).is_some()
+                || take.at.starters().is_empty()
+        };
+        let completions =
+            self.replies().filter(is_for_all).flat_map(|it| &it.completions).filter(|it| it.is(Effect::Send));
         completions.flat_map(|it| consequences(*it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
     }
 
     /// A wait that can be given up: it is timed, raced, or in a future that any caller may drop.
     pub fn impatient_wait(&'p self) -> Option<Point<'p>> {
         let waits = self.waits();
-        let is_droppable = |it: Point<'p>| it.is_exposed() && (it.is_async() || (*it.op() == Op::Exit && !it.ty().is(Family::Receiver)));
-        let exposed = || waits.hops.iter().map(|it| it.at).find(|it| is_droppable(*it) && it.function().name() != "main");
+        let is_droppable = |it: Point<'p>| {
+            it.is_exposed() && (it.is_async() || (*it.op() == Op::Exit && !it.ty().is(Family::Receiver)))
+        };
+        let exposed =
+            || waits.hops.iter().map(|it| it.at).find(|it| is_droppable(*it) && it.function().name() != "main");
         waits.timers().next().map(|it| it.site()).or(waits.race).or_else(exposed)
     }
 }
 
 /// The steps that are wanted, and that happen just because a value is in this case.
 fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) -> bool) -> Vec<Point<'p>> {
-let mut found = Vec::new();
-let is_it = |operand: Point<'p>| {
-        let goes_on = |it: Point<'p>, path: &Path| it.site() != value.site() && !path.contains(&Key::Error) && !it.is_read() && (!matches!(it.op(), Op::Call(_)) || it.may_give(value) || it.operands().len() == 1);
-        operand.trace(Path::new(), Reach::Frames, goes_on).iter().any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
+    let mut found = Vec::new();
+    let is_it = |operand: Point<'p>| {
+        let goes_on = |it: Point<'p>, path: &Path| {
+            it.site() != value.site()
+                && !path.contains(&Key::Error)
+                && !it.is_read()
+                && (!matches!(it.op(), Op::Call(_)) || it.may_give(value) || it.operands().len() == 1)
+        };
+        operand
+            .trace(Path::new(), Reach::Frames, goes_on)
+            .iter()
+            .any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
     let is_about = |test: Point<'p>| match test.core().op() {
         Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && test.depends_on(value)),
         _ => case == Case::None && test.depends_on(value),
     };
-    let is_assertion = |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));
+    let is_assertion =
+        |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));
     value.walk(&[case], |event| match event {
         Event::Step(step) if is_wanted(step) => {
-            let is_caused = step.guards().take(if step.name().starts_with("assert") { 2 } else { 1 }).any(|(test, _)| is_about(test)) || step.stack().skip(1).any(|it| it.guards().take(1).any(|(test, _)| is_about(test)));
+            let is_caused = step
+                .guards()
+                .take(if step.name().starts_with("assert") { 2 } else { 1 })
+                .any(|(test, _)| is_about(test))
+                || step.stack().skip(1).any(|it| it.guards().take(1).any(|(test, _)| is_about(test)));
             found.extend(is_caused.then_some(step));
-Next::Stop
+            Next::Stop
         }
-        Event::Step(step) if matches!(step.op(), Op::When(_)) && !is_about(step.condition().0) && !is_assertion(step) => Next::Stop,
+        Event::Step(step)
+            if matches!(step.op(), Op::When(_)) && !is_about(step.condition().0) && !is_assertion(step) =>
+        {
+            Next::Stop
+        }
         Event::Step(step) if matches!(step.op(), Op::Next(_)) => Next::Stop,
-Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !step.depends_on(value) => Next::Stop,
+        Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !step.depends_on(value) => Next::Stop,
         _ => Next::Go,
     });
     found

@@ -5,10 +5,13 @@ mod discovery;
 mod dispatch;
 mod expiry;
 mod failures;
+mod locals;
 mod pairing;
+mod purpose;
 mod puts;
 mod requests;
 mod role;
+mod streams;
 mod takes;
 mod waits;
 
@@ -45,7 +48,7 @@ pub(super) enum Fact<'p> {
     LookComparesId,
     HasBucketPerRequest,
     ComesFromClock(Point<'p>),
-IsKind(Point<'p>),
+    IsKind(Point<'p>),
     KeyCanRepeat(Point<'p>),
 }
 
@@ -69,10 +72,10 @@ pub struct Store<'p> {
     role: OnceCell<(StoreRole, Reason)>,
     waits: OnceCell<Waits<'p>>,
     dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
-cleanup: OnceCell<cleanup::Among<'p>>,
-completions: OnceCell<FxHashSet<(FnId, Id)>>,
-/// What many sites would each ask again.
-facts: Memo<Fact<'p>, bool>,
+    cleanup: OnceCell<cleanup::Among<'p>>,
+    completions: OnceCell<FxHashSet<(FnId, Id)>>,
+    /// What many sites would each ask again.
+    facts: Memo<Fact<'p>, bool>,
 }
 
 impl<'p> Store<'p> {
@@ -86,18 +89,44 @@ impl<'p> Store<'p> {
 
     /// A map, or a queue that is searched.
     pub fn is_keyed(&'p self) -> bool {
-        self.shape == Shape::Map || (self.shape == Shape::Queue && self.replies().all(|it| it.end().is_none()) && self.replies().next().is_some())
+        self.shape == Shape::Map
+            || (self.shape == Shape::Queue
+                && self.replies().all(|it| it.end().is_none())
+                && self.replies().next().is_some())
     }
 
     pub(super) fn dump(&'p self) -> String {
         let place = |it: Point| format!("{} {}", it.function().name(), it.location().span.start);
-        let puts = self.puts().iter().map(|it| format!("  put {}: {} channels, untraced {}, request {}\n", place(it.at), it.channels.len(), it.is_untraced, self.has_request(it)));
+        let puts = self.puts().iter().map(|it| {
+            format!(
+                "  put {}: {} channels, untraced {}, request {}\n",
+                place(it.at),
+                it.channels.len(),
+                it.is_untraced,
+                self.has_request(it)
+            )
+        });
         let takes = self.takes().iter().map(|it| {
             let inputs: Vec<_> = it.inputs.iter().map(|it| it.point().map_or("a task".to_owned(), place)).collect();
-            format!("  {:?} {}: {:?}, from a peer {}, {inputs:?}\n", it.at.op(), place(it.at), it.purpose, it.is_from_peer)
+            format!(
+                "  {:?} {}: {:?}, from a peer {}, {inputs:?}\n",
+                it.at.op(),
+                place(it.at),
+                it.purpose,
+                it.is_from_peer
+            )
         });
-        let hops = self.waits().hops.iter().map(|it| format!("  wait {}: timer {}, above {:?}\n", place(it.at), it.timer.is_some(), it.above));
-        [format!("{}: {}\n", self.place.full_name(), self.role().1)].into_iter().chain(puts).chain(takes).chain(hops).collect()
+        let hops = self
+            .waits()
+            .hops
+            .iter()
+            .map(|it| format!("  wait {}: timer {}, above {:?}\n", place(it.at), it.timer.is_some(), it.above));
+        [format!("{}: {}\n", self.place.full_name(), self.role().1)]
+            .into_iter()
+            .chain(puts)
+            .chain(takes)
+            .chain(hops)
+            .collect()
     }
 
     pub(super) fn fact(&self, fact: Fact<'p>, compute: impl FnOnce() -> bool) -> bool {
@@ -112,8 +141,15 @@ impl<'p> Store<'p> {
     /// The steps that can take an entry out.
     fn removals(&self) -> impl Iterator<Item = Point<'p>> {
         let removes = |it: &Point| match it.op() {
-            Op::Effect(effect) => matches!(effect, Effect::Pop(_) | Effect::Remove | Effect::Retain | Effect::Clear | Effect::Take | Effect::Read(_)),
-            op => *op == Op::Assign && (self.shape != Shape::Slot || !self.model.may_hold_resolver(it.operand(1).core().operand(0).ty())),
+            Op::Effect(effect) => matches!(
+                effect,
+                Effect::Pop(_) | Effect::Remove | Effect::Retain | Effect::Clear | Effect::Take | Effect::Read(_)
+            ),
+            op => {
+                *op == Op::Assign
+                    && (self.shape != Shape::Slot
+                        || !self.model.may_hold_resolver(it.operand(1).core().operand(0).ty()))
+            }
         };
         self.accesses.iter().chain(&self.outer_accesses).copied().filter(removes)
     }

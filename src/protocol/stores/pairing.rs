@@ -1,6 +1,6 @@
 //! How a store decides whose reply is whose.
 
-use super::takes::is_failure;
+use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Event, Following, Next, Point, Reach};
 use crate::ir::Op;
@@ -10,45 +10,81 @@ use crate::syntax::outline::{Passing, TypeKind};
 impl<'p> Store<'p> {
     /// The takes that give a reply to whoever is at one end.
     pub fn positional_replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
-        let is_positional = move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
-        self.replies().filter(is_positional).filter(|_| self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request()))
+        let is_positional =
+            move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
+        self.replies().filter(is_positional).filter(|_| {
+            self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request())
+        })
     }
 
     /// Whether something of the entry is compared with something of the reply.
     pub(in crate::protocol) fn checks_id(&'p self, take: &Take<'p>) -> bool {
-        let compares = |look: &Take<'p>| look.flow.uses.iter().any(|used| {
-            let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
-            let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
-            matches!(used.user.op(), Op::Binary(op) if op.is_equality())
-                && !is_kind(own)
-                && !other.inputs(self.model, |it| it == look.at).is_empty()
-        });
-compares(take) || self.fact(Fact::LookComparesId, || self.takes().iter().filter(|it| !it.removes()).any(compares)) || take.at.steps_until(take.at.exit().id).take_while(|it| !self.is_access(*it) || it.is(Effect::Lock)).filter(|it| matches!(it.op(), Op::Binary(op) if op.is_equality())).any(|test| {
-            let (own, others): (Vec<_>, Vec<_>) = test.operands().partition(|it| it.depends_on(take.at));
-            let is_computed = |it: &Point<'p>| matches!(it.core().op(), Op::Call(_) | Op::Foreign { .. }) && !self.is_kind(*it) && !it.ty().is(Family::Number(64));
-            own.iter().any(is_computed) && others.iter().any(|it| !it.inputs(self.model, |it| it == take.at).is_empty())
-        })
+        let compares = |look: &Take<'p>| {
+            look.flow.uses.iter().any(|used| {
+                let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
+                let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
+                matches!(used.user.op(), Op::Binary(op) if op.is_equality())
+                    && !is_kind(own)
+                    && !other.inputs(self.model, |it| it == look.at).is_empty()
+            })
+        };
+        compares(take)
+            || self.fact(Fact::LookComparesId, || self.takes().iter().filter(|it| !it.removes()).any(compares))
+            || take
+                .at
+                .steps_until(take.at.exit().id)
+                .take_while(|it| !self.is_access(*it) || it.is(Effect::Lock))
+                .filter(|it| matches!(it.op(), Op::Binary(op) if op.is_equality()))
+                .any(|test| {
+                    let (own, others): (Vec<_>, Vec<_>) = test.operands().partition(|it| it.depends_on(take.at));
+                    let is_computed = |it: &Point<'p>| {
+                        matches!(it.core().op(), Op::Call(_) | Op::Foreign { .. })
+                            && !self.is_kind(*it)
+                            && !it.ty().is(Family::Number(64))
+                    };
+                    own.iter().any(is_computed)
+                        && others.iter().any(|it| !it.inputs(self.model, |it| it == take.at).is_empty())
+                })
     }
 
     /// A value that says what sort of message something is, and not which one.
     pub(in crate::protocol) fn is_kind(&self, value: Point<'p>) -> bool {
-self.fact(Fact::IsKind(value.core()), || self.says_sort(value))
-}
+        self.fact(Fact::IsKind(value.core()), || self.says_sort(value))
+    }
 
-fn says_sort(&self, value: Point<'p>) -> bool {
+    fn says_sort(&self, value: Point<'p>) -> bool {
         let is_plain_enum = |id| {
             let ty = self.model.analysis.program.type_def(id);
             ty.kind() == TypeKind::Enum && ty.fields().len() == 0
         };
         let is_open = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.is_exposed();
-let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_open(it)).into_iter().map(|(it, _)| it).collect::<Vec<_>>();
-        let is_constant = |it: &Point| matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0);
-        value.ty().declared().is_some_and(is_plain_enum) || names::KIND.ends(value.core().name()) || (!origins().is_empty() && origins().iter().all(is_constant) && value.fresh_source().is_none())
+        let origins = || {
+            value
+                .trace(Default::default(), Reach::Callers, |it, _| !is_open(it))
+                .into_iter()
+                .map(|(it, _)| it)
+                .collect::<Vec<_>>()
+        };
+        let is_constant = |it: &Point| {
+            matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0)
+        };
+        value.ty().declared().is_some_and(is_plain_enum)
+            || (names::KIND.is_in(value.core().name()) && !names::IDENTITY.is_in(value.core().name()))
+            || (!origins().is_empty() && origins().iter().all(is_constant) && value.fresh_source().is_none())
     }
 
     fn has_bucket_per_request(&'p self) -> bool {
-        let key = self.model.analysis.type_of(self.place).argument(0).declared().map(|it| self.model.analysis.program.type_def(it).name());
-        let is_request_id = |it: Point<'p>| key.is_some_and(|it| names::IDENTITY.has(it)) || it.fresh_source().is_some() || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_))) && names::IDENTITY.has(it.name()));
+        let key = self
+            .outer_accesses
+            .first()
+            .and_then(|it| it.operand(0).ty().argument(0).declared())
+            .map(|it| self.model.analysis.program.type_def(it).name());
+        let is_request_id = |it: Point<'p>| {
+            key.is_some_and(|it| names::IDENTITY.has(it))
+                || it.fresh_source().is_some()
+                || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_)))
+                    && names::IDENTITY.has(it.name()))
+        };
         !self.outer_accesses.is_empty() && self.puts().iter().filter_map(Put::key).any(is_request_id)
     }
 
@@ -60,17 +96,27 @@ let origins = || value.trace(Default::default(), Reach::Callers, |it, _| !is_ope
     /// The pops of the success path, and those of error paths that nothing protects.
     pub fn pops_by_outcome(&'p self) -> [Vec<(Point<'p>, End)>; 2] {
         let mut pops = [Vec::new(), Vec::new()];
-if ![End::Front, End::Back].into_iter().all(|end| self.accesses.iter().any(|it| it.is(Effect::Pop(end)))) {
-return pops;
-}
-        for take in self.takes().iter().filter(|it| it.removes() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)) {
+        if ![End::Front, End::Back].into_iter().all(|end| self.accesses.iter().any(|it| it.is(Effect::Pop(end)))) {
+            return pops;
+        }
+        for take in self
+            .takes()
+            .iter()
+            .filter(|it| it.removes() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move))
+        {
             let Pick::Position(end) = take.pick else { continue };
             let fails = !take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand()));
-            let is_emptying = take.at.loops().next().is_some_and(|head| !head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance)));
+            let is_emptying = take
+                .at
+                .loops()
+                .next()
+                .is_some_and(|head| !head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance)));
             match fails || self.follows_failure(take.at) {
                 _ if is_emptying && take.completions.is_empty() => {}
                 true if !self.is_safe_rollback(take.at) => pops[1].push((take.at, end)),
-                false if take.answers() || (self.resolver.is_none() && self.is_on_success(take.at)) => pops[0].push((take.at, end)),
+                false if take.answers() || (self.resolver.is_none() && self.is_on_success(take.at)) => {
+                    pops[0].push((take.at, end))
+                }
                 _ => {}
             }
         }
@@ -79,7 +125,9 @@ return pops;
 
     /// Whether it runs because a result that arrived is a success.
     fn is_on_success(&self, step: Point<'p>) -> bool {
-        let arrived = |value: Point<'p>| !self.is_access(value.core()) && !value.inputs(self.model, |it| self.is_access(it)).is_empty();
+        let arrived = |value: Point<'p>| {
+            !self.is_access(value.core()) && !value.inputs(self.model, |it| self.is_access(it)).is_empty()
+        };
         let is_success = |(test, holds): (Point<'p>, bool)| match test.outcome(holds) {
             Some((value, failed)) => !failed && arrived(value),
             None => holds && matches!(test.op(), Op::Is(Case::Variant(..))) && arrived(test.operand(0)),
@@ -91,9 +139,24 @@ return pops;
     fn is_safe_rollback(&'p self, pop: Point<'p>) -> bool {
         let puts = super::cleanup::among(self.puts().iter().map(|it| it.at));
         let undoes = |step: Point<'p>| {
-            let Some(put) = step.steps().filter(|it| it.dominates(step) && *it != step && puts.holds(*it)).last() else { return false };
-            let is_sole_writer = || self.puts().iter().all(|it| it.at.is_in_spawned_task() && it.at.above(|it| it.loops().next()).is_some_and(|head| head.encloses(put)));
-            !self.is_shared || has_self_to_itself(step) || put.is_always_under(|it| it.holds().into_iter().any(|hold| (it != put || hold.lasts_until(step)) && self.keeps_puts_out(hold.taken))) || is_sole_writer()
+            let Some(put) = step.steps().filter(|it| it.dominates(step) && *it != step && puts.holds(*it)).last()
+            else {
+                return false;
+            };
+            let is_sole_writer = || {
+                self.puts().iter().all(|it| {
+                    it.at.is_in_spawned_task()
+                        && it.at.above(|it| it.loops().next()).is_some_and(|head| head.encloses(put))
+                })
+            };
+            !self.is_shared
+                || has_self_to_itself(step)
+                || put.is_always_under(|it| {
+                    it.holds()
+                        .into_iter()
+                        .any(|hold| (it != put || hold.lasts_until(step)) && self.keeps_puts_out(hold.taken))
+                })
+                || is_sole_writer()
         };
         pop.is_always_under(undoes)
     }
@@ -101,34 +164,72 @@ return pops;
     /// Whether every put needs this lock.
     fn keeps_puts_out(&'p self, lock: Point<'p>) -> bool {
         let own = lock.operand(0).places(Reach::Callers);
-        let is_held = |step: Point<'p>| step.holds().iter().any(|it| it.taken.operand(0).places(Reach::Callers).iter().any(|it| own.contains(it)));
+        let is_held = |step: Point<'p>| {
+            step.holds().iter().any(|it| it.taken.operand(0).places(Reach::Callers).iter().any(|it| own.contains(it)))
+        };
         self.is_locked_by(lock) || self.puts().iter().all(|it| it.at.is_always_under(is_held))
     }
 
     /// Whether a put can replace an entry whose caller still waits.
     pub fn may_overwrite(&'p self, put: &'p Put<'p>) -> bool {
-        let is_one_place = self.shape == Shape::Slot || (self.shape == Shape::Map && put.key().is_some_and(|it| self.is_kind(it)));
-        let old = if *put.at.op() == Op::Assign { (1..=2).map(|back| put.at.to(put.at.id.saturating_sub(back))).find(|it| it.is(Effect::Take)) } else { Some(put.at) };
-        let is_examined = || old.is_some_and(|it| it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop) && it.path.is_empty()));
-        is_one_place && !is_examined() && self.is_awaited(put) && !self.is_checked_free(put) && !self.is_serialised(put) && !self.replies().any(|it| self.checks_id(it))
+        let is_one_place =
+            self.shape == Shape::Slot || (self.shape == Shape::Map && put.key().is_some_and(|it| self.is_kind(it)));
+        let old = if *put.at.op() == Op::Assign {
+            (1..=2).map(|back| put.at.to(put.at.id.saturating_sub(back))).find(|it| it.is(Effect::Take))
+        } else {
+            Some(put.at)
+        };
+        let is_examined = || {
+            old.is_some_and(|it| {
+                it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop) && it.path.is_empty())
+            })
+        };
+        is_one_place
+            && !is_examined()
+            && self.is_awaited(put)
+            && !self.is_checked_free(put)
+            && !self.is_serialised(put)
+            && !self.replies().any(|it| self.checks_id(it))
     }
 
     pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {
-        let is_old = |it: Point<'p>| self.is_access(it) || self.accesses.iter().any(|access| access.site() == it.site());
-        let looks = super::cleanup::among(self.accesses.iter().copied().filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert))));
-        
-        let is_taken_first = |step: Point<'p>| step.steps().any(|it| it.dominates(step) && it != step && it.node().turn == step.node().turn && looks.holds(it) && (it.effect().is_none() || it.users().next().is_some()));
-        let is_flag = |it: Point<'p>| it.ty().is(Family::Bool) && it.field().is_some() && it.steps().any(|step| *step.op() == Op::Assign && step.operand(0).core().field() == it.field());
+        let is_old =
+            |it: Point<'p>| self.is_access(it) || self.accesses.iter().any(|access| access.site() == it.site());
+        let looks = super::cleanup::among(
+            self.accesses.iter().copied().filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert))),
+        );
+
+        let is_taken_first = |step: Point<'p>| {
+            step.steps().any(|it| {
+                it.dominates(step)
+                    && it != step
+                    && it.node().turn == step.node().turn
+                    && looks.holds(it)
+                    && (it.effect().is_none() || it.users().next().is_some())
+            })
+        };
+        let is_flag = |it: Point<'p>| {
+            it.ty().is(Family::Bool)
+                && it.field().is_some()
+                && it.steps().any(|step| *step.op() == Op::Assign && step.operand(0).core().field() == it.field())
+        };
         let is_old = |it: Point<'p>| is_old(it) || is_flag(it);
-        put.at.operand(0).ty().is(Family::Entry) || put.at.is_always_under(|step| is_taken_first(step) || step.causes().any(|it| it.made_from(Reach::Frames, is_old).is_some()))
+        put.at.operand(0).ty().is(Family::Entry)
+            || put.at.is_always_under(|step| {
+                is_taken_first(step) || step.causes().any(|it| it.made_from(Reach::Frames, is_old).is_some())
+            })
     }
 
     /// Whether each requester keeps others out until it has its reply.
     pub(in crate::protocol) fn is_serialised(&'p self, put: &'p Put<'p>) -> bool {
         let keeps_others_out = |step: Point<'p>| has_self_to_itself(step) || !step.holds().is_empty();
         let mut waits = self.waits_on(put).peekable();
-        let is_borrowed_on = |exit: Point<'p>| has_self_to_itself(exit) && exit.function().decl().output.name().is_empty();
-        waits.peek().is_some() && waits.all(|it| if *it.at.op() == Op::Exit { is_borrowed_on(it.at) } else { it.at.is_always_under(keeps_others_out) })
+        let is_borrowed_on =
+            |exit: Point<'p>| has_self_to_itself(exit) && exit.function().decl().output.name().is_empty();
+        waits.peek().is_some()
+            && waits.all(|it| {
+                if *it.at.op() == Op::Exit { is_borrowed_on(it.at) } else { it.at.is_always_under(keeps_others_out) }
+            })
             || self.is_read_before_next_put(put)
     }
 
@@ -140,7 +241,11 @@ return pops;
             Event::Step(step) if step.site() == put.at.site() || put.at.stack().any(|it| it == step) => Next::Found,
             Event::Step(step) => {
                 is_looped |= step.node().turn != 0;
-                if matches!(step.op(), Op::Next(_)) && step.function() != put.at.function() { Next::Found } else { Next::Go }
+                if matches!(step.op(), Op::Next(_)) && step.function() != put.at.function() {
+                    Next::Found
+                } else {
+                    Next::Go
+                }
             }
             Event::End(_) => Next::Found,
         });

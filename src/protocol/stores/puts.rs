@@ -24,8 +24,14 @@ impl<'p> Put<'p> {
         match self.at.operands().len() {
             3 => Some(self.at.operand(1)),
             _ => {
-                let ends = self.at.operand(0).trace(Path::new(), Reach::Frames, |it, _| !it.is(Effect::Entry) && !it.is(Effect::Get));
-                ends.into_iter().flat_map(|(it, _)| [it, it.operand(0).core()]).find(|it| it.operands().len() == 2 && matches!(it.effect(), Some(Effect::Entry | Effect::Get))).map(|it| it.operand(1))
+                let ends = self
+                    .at
+                    .operand(0)
+                    .trace(Path::new(), Reach::Frames, |it, _| !it.is(Effect::Entry) && !it.is(Effect::Get));
+                ends.into_iter()
+                    .flat_map(|(it, _)| [it, it.operand(0).core()])
+                    .find(|it| it.operands().len() == 2 && matches!(it.effect(), Some(Effect::Entry | Effect::Get)))
+                    .map(|it| it.operand(1))
             }
         }
     }
@@ -39,35 +45,74 @@ impl<'p> Store<'p> {
     /// Without those that put an entry back, or that hold no resolver.
     pub fn puts(&'p self) -> &'p [Put<'p>] {
         self.puts.get_or_init(|| {
-            let is_put = |it: &Point| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)) || (self.shape == Shape::Slot && *it.op() == Op::Assign);
+            let is_put = |it: &Point| {
+                matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert))
+                    || (self.shape == Shape::Slot && *it.op() == Op::Assign)
+            };
             let sends = self.accesses.iter().filter(|it| it.is_read()).take(1).flat_map(|it| self.sends_to(*it));
             // `or_insert(vec![tx])` puts one in too.
-            let seeded = self.outer_accesses.iter().copied().filter(|it| it.is(Effect::Insert) && matches!(it.last_operand().core().op(), Op::Make { .. }));
-            self.accesses.iter().copied().filter(is_put).chain(sends).chain(seeded).filter_map(|at| self.put(at)).collect()
+            let seeded = self
+                .outer_accesses
+                .iter()
+                .copied()
+                .filter(|it| it.is(Effect::Insert) && matches!(it.last_operand().core().op(), Op::Make { .. }));
+            self.accesses
+                .iter()
+                .copied()
+                .filter(is_put)
+                .chain(sends)
+                .chain(seeded)
+                .filter_map(|at| self.put(at))
+                .collect()
         })
     }
 
     fn put(&'p self, at: Point<'p>) -> Option<Put<'p>> {
-        let is_in_wrapper = |it: &Point| it.caller().is_some() && it.function().owner().is_some_and(|it| !it.decl().generics.is_empty() && Some(it) != self.place.field().map(|it| it.owner()));
-        let site = if *at.op() == Op::Assign && at.operand(0).id + 1 < at.id && at.operand(0).field().is_some() { at.operand(0) } else { at };
+        let is_in_wrapper = |it: &Point| {
+            it.caller().is_some()
+                && it.function().owner().is_some_and(|it| {
+                    !it.decl().generics.is_empty() && Some(it) != self.place.field().map(|it| it.owner())
+                })
+        };
+        let site = if *at.op() == Op::Assign && at.operand(0).id + 1 < at.id && at.operand(0).field().is_some() {
+            at.operand(0)
+        } else {
+            at
+        };
         let site = if is_in_wrapper(&at) { at.stack().find(|it| !is_in_wrapper(it)).unwrap_or(at) } else { site };
-        let mut put = Put { at, site, value: at.last_operand(), channels: Vec::new(), is_untraced: self.resolver.is_none() };
+        let mut put =
+            Put { at, site, value: at.last_operand(), channels: Vec::new(), is_untraced: self.resolver.is_none() };
         let (model, mut pending, mut seen) = (self.model, vec![put.value], FxHashSet::default());
         while let Some(value) = pending.pop().filter(|_| self.resolver.is_some()) {
             let goes_on = |it: Point<'p>, _: &Path| !self.is_access(it) && !it.is_read();
-            for (origin, path) in value.trace(Path::new(), Reach::Anywhere, goes_on).into_iter().filter(|it| seen.insert(it.clone())) {
+            for (origin, path) in
+                value.trace(Path::new(), Reach::Anywhere, goes_on).into_iter().filter(|it| seen.insert(it.clone()))
+            {
                 let has_resolver = |it: &Point| !it.is_nothing() && model.may_hold_resolver(it.ty());
                 match origin.op() {
                     _ if self.is_access(origin) => {}
                     // A sender beside a oneshot is for the messages that follow the reply.
-Op::Effect(Effect::Channel(Family::Sender)) if self.resolver >= Some(Resolver::Promise) && !self.is_of_variants() && self.model.contains(&self.element, &[Family::Sender]) => {}
-Op::Effect(Effect::Channel(_)) => put.channels.extend(path.last().filter(|it| **it == Key::Nth(0)).map(|_| origin)),
+                    Op::Effect(Effect::Channel(Family::Sender))
+                        if self.resolver >= Some(Resolver::Promise)
+                            && !self.is_of_variants()
+                            && self.model.contains(&self.element, &[Family::Sender]) => {}
+                    Op::Effect(Effect::Channel(_)) => {
+                        put.channels.extend(path.last().filter(|it| **it == Key::Nth(0)).map(|_| origin))
+                    }
                     // A call out of sight that gives a pair, of which the resolver is the first.
-Op::Foreign { .. } if path[..] == [Key::Nth(0)] => put.channels.push(origin),
-Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.program.type_def(*ty)) => put.is_untraced = true,
+                    Op::Foreign { .. } if path[..] == [Key::Nth(0)] => put.channels.push(origin),
+                    Op::Make { variant: Some((ty, _)), .. }
+                        if model.is_promise(model.analysis.program.type_def(*ty)) =>
+                    {
+                        put.is_untraced = true
+                    }
                     Op::Make { .. } => pending.extend(origin.operands().filter(has_resolver)),
                     Op::Routine(entry) => {
-                        let captured = origin.to(*entry).steps().flat_map(Point::operands).filter(|it| it.id < *entry && model.resolver_in(it.ty()).is_some());
+                        let captured = origin
+                            .to(*entry)
+                            .steps()
+                            .flat_map(Point::operands)
+                            .filter(|it| it.id < *entry && model.resolver_in(it.ty()).is_some());
                         let count = pending.len();
                         pending.extend(captured);
                         put.is_untraced |= pending.len() == count;
@@ -78,7 +123,9 @@ Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.progr
                         let mut earlier: Vec<_> = fields.into_iter().flat_map(|it| model.analysis.writes(it)).collect();
                         if earlier.is_empty() && origin.is_read() {
                             let inner: Path = path.iter().copied().filter(|it| *it != Key::Output).collect();
-                            let messages = self.sends_to(origin).into_iter().flat_map(|it| it.last_operand().trace(inner.clone(), Reach::Callers, |_, rest| !rest.is_empty()));
+                            let messages = self.sends_to(origin).into_iter().flat_map(|it| {
+                                it.last_operand().trace(inner.clone(), Reach::Callers, |_, rest| !rest.is_empty())
+                            });
                             earlier.extend(messages.filter(|(_, rest)| rest.is_empty()).map(|(it, _)| it));
                         }
                         put.is_untraced |= earlier.is_empty();
@@ -97,7 +144,9 @@ Op::Make { variant: Some((ty, _)), .. } if model.is_promise(model.analysis.progr
             return sends.to_vec();
         }
         let types = analysis.types();
-        let senders = analysis.program.fields().filter(|it| it.is_production() && types.field(*it).is(Family::Sender) && types.field(*it).element().is_like(&message));
+        let senders = analysis.program.fields().filter(|it| {
+            it.is_production() && types.field(*it).is(Family::Sender) && types.field(*it).element().is_like(&message)
+        });
         let flow = Flow::of(senders.flat_map(|it| analysis.reads(it)).map(|it| (it, Path::new())), Following::Value);
         flow.acting().filter(|it| it.is(Effect::Send)).collect()
     }

@@ -1,7 +1,7 @@
 //! The writes that a put's request goes out by, and their order.
 
 use super::{Fact, Put, Store};
-use crate::analysis::{Summary, Event, Flow, Following, TOO_LARGE, Next, Path, Point, Reach, Walk};
+use crate::analysis::{Event, Flow, Following, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
@@ -19,9 +19,14 @@ impl<'p> Store<'p> {
     /// Those of the nearest function on each way up that has any.
     pub(in crate::protocol) fn requests(&'p self, put: &Put<'p>) -> Vec<Request<'p>> {
         let mut found = Vec::new();
-let answers = self.completions.get_or_init(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
-put.at.climb(|step| {
-            let is_request = |it: &Point<'p>| self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site())) && self.is_for_same_message(*it, step);
+        let answers = self
+            .completions
+            .get_or_init(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
+        put.at.climb(|step| {
+            let is_request = |it: &Point<'p>| {
+                self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site()))
+                    && self.is_for_same_message(*it, step)
+            };
             let (wait, writes) = (self.waits().first_after(step), self.waits().window(step).filter(is_request));
             let count = found.len();
             found.extend(writes.map(|write| Request { write, put: step }));
@@ -33,26 +38,44 @@ put.at.climb(|step| {
     /// Whether a step runs for each message that another is run for, and for no other.
     fn is_for_same_message(&self, step: Point<'p>, put: Point<'p>) -> bool {
         let is_variant = |(test, holds): &(Point, bool)| *holds && matches!(test.op(), Op::Is(Case::Variant(..)));
-        let arm = put.guards().take_while(|(test, _)| test.id > step.id).find(is_variant).map(|(test, _)| test).filter(|test| put.last_operand().made_from(Reach::Frames, |it| it == test.operand(0)).is_some());
-        let is_for_first_waiter = || step.guards().take(1).any(|(test, _)| test.is(Effect::IsEmpty) && self.is_access(test) && !put.guards().any(|it| it.0 == test));
+        let arm = put.guards().take_while(|(test, _)| test.id > step.id).find(is_variant);
+        let is_for_first_waiter = || {
+            step.guards().take(1).any(|(test, _)| {
+                test.is(Effect::IsEmpty) && self.is_access(test) && !put.guards().any(|it| it.0 == test)
+            })
+        };
         arm.is_none() && !is_for_first_waiter()
     }
 
     /// False only if all the code from its caller to its wait is in sight, and hands nothing on that could be a request.
     pub(super) fn may_have_request(&'p self, put: &Put<'p>) -> bool {
-        let is_data = |it: Point<'p>| !it.core().is_receiver() && !matches!(it.core().op(), Op::Literal(_)) && self.model.resolver_in(it.ty()).is_none();
+        let is_data = |it: Point<'p>| {
+            !it.core().is_receiver()
+                && !matches!(it.core().op(), Op::Literal(_))
+                && self.model.resolver_in(it.ty()).is_none()
+        };
         let hands_on = |it: Point<'p>| {
             let is_own = matches!(it.op(), Op::Call(_)) && it.runs().is_empty();
-            let is_step = matches!(it.op(), Op::Foreign { is_method: true } | Op::Effect(Effect::Push(_) | Effect::Insert)) || is_own || (*it.op() == Op::Invoke && it.operand(0).core().field().is_some());
-            is_step && !self.is_access(it) && it.operands().skip(1).any(is_data) && it.operand(0).made_from(Reach::Frames, |it| matches!(it.op(), Op::Parameter(_))).is_some()
+            let is_step =
+                matches!(it.op(), Op::Foreign { is_method: true } | Op::Effect(Effect::Push(_) | Effect::Insert))
+                    || is_own
+                    || (*it.op() == Op::Invoke && it.operand(0).core().field().is_some());
+            is_step
+                && !self.is_access(it)
+                && it.operands().skip(1).any(is_data)
+                && it.operand(0).made_from(Reach::Frames, |it| matches!(it.op(), Op::Parameter(_))).is_some()
         };
         let (others, mut is_found) = (Summary::new(hands_on), false);
         let tops = put.at.climb(|step| {
             let wait = self.waits().first_after(step);
-            is_found |= self.waits().window(step).any(|it| it.node().turn == step.node().turn && self.is_for_same_message(it, step) && others.holds(it));
+            is_found |= self
+                .waits()
+                .window(step)
+                .any(|it| it.node().turn == step.node().turn && self.is_for_same_message(it, step) && others.holds(it));
             wait.is_none() && step.loops().next().is_none()
         });
-        let is_left_to_caller = |top: &Point<'p>| top.starters().is_empty() && self.model.writes.within(top.entry()).is_none();
+        let is_left_to_caller =
+            |top: &Point<'p>| top.starters().is_empty() && self.model.writes.within(top.entry()).is_none();
         is_found || tops.iter().any(is_left_to_caller) || self.has_request(put) || self.is_asked_for_elsewhere(put)
     }
 
@@ -65,13 +88,18 @@ put.at.climb(|step| {
     /// The steps by which callers hand a put's resolver over: the put, or the sending of it to the task that puts.
     pub(in crate::protocol) fn requesters(&'p self, put: &Put<'p>) -> Vec<Point<'p>> {
         let senders = put.channels.iter().map(|it| (*it, [Key::Nth(0)].into_iter().collect()));
-        let sends = Flow::of(senders, Following::Parts).uses.into_iter().filter(|it| it.position > 0 && it.user.is(Effect::Send));
+        let sends = Flow::of(senders, Following::Parts)
+            .uses
+            .into_iter()
+            .filter(|it| it.position > 0 && it.user.is(Effect::Send));
         Some(sends.map(|it| it.user).collect::<Vec<_>>()).filter(|it| !it.is_empty()).unwrap_or_else(|| vec![put.at])
     }
 
     /// A call through FFI counts too.
     pub(super) fn has_request(&'p self, put: &Put<'p>) -> bool {
-        let is_foreign_call = |step: Point<'p>| step.is(Effect::Unsafe) || step.runs().into_iter().flat_map(Point::steps).any(|it| it.is(Effect::Unsafe));
+        let is_foreign_call = |step: Point<'p>| {
+            step.is(Effect::Unsafe) || step.runs().into_iter().flat_map(Point::steps).any(|it| it.is(Effect::Unsafe))
+        };
         let calls_out = || self.waits().window(put.at.anchor()).any(is_foreign_call);
         !self.requests(put).is_empty() || calls_out()
     }
@@ -80,31 +108,68 @@ put.at.climb(|step| {
     pub fn early_request(&'p self, put: &Put<'p>) -> Option<Request<'p>> {
         let is_same_request = |write: Point<'p>| match put.key() {
             Some(key) => {
-                let is_id = |it: Point| !matches!(it.op(), Op::Literal(_)) && !it.is_receiver() && it.function() == write.function();
+                let is_id = |it: Point| {
+                    !matches!(it.op(), Op::Literal(_)) && !it.is_receiver() && it.function() == write.function()
+                };
                 let mut ids = Vec::new();
                 key.ingredients(Reach::Callers, |it| {
                     ids.extend(Some(it.site()).filter(|_| is_id(it) && matches!(it.op(), Op::Local { .. })));
                     !it.is_receiver()
                 });
-                write.operands().skip(1).chain([write]).any(|it| it.made_from(Reach::Frames, |it| ids.contains(&it.site()) && !it.operand(0).is_receiver()).is_some())
+                write.operands().skip(1).chain([write]).any(|it| {
+                    it.made_from(Reach::Frames, |it| ids.contains(&it.site()) && !it.operand(0).is_receiver()).is_some()
+                })
             }
             None => self.is_queue(),
         };
-        let done = |write: Point<'p>| write.flow(Following::Downward).acting().find(|it| *it.op() == Op::Await && it.function() == write.function()).unwrap_or(write);
-        let is_locked_across = |it: &Request<'p>| it.write.above(|step| step.holds().into_iter().find(|hold| self.is_locked_by(hold.taken) && (step != it.write || hold.lasts_until(it.put)))).is_some();
+        let done = |write: Point<'p>| {
+            write
+                .flow(Following::Downward)
+                .acting()
+                .find(|it| *it.op() == Op::Await && it.function() == write.function())
+                .unwrap_or(write)
+        };
+        let is_locked_across = |it: &Request<'p>| {
+            it.write
+                .above(|step| {
+                    step.holds()
+                        .into_iter()
+                        .find(|hold| self.is_locked_by(hold.taken) && (step != it.write || hold.lasts_until(it.put)))
+                })
+                .is_some()
+        };
         let requests = self.requests(put);
         // Nothing else runs on its thread between two steps that do not wait.
-        let is_one_thread = || put.at.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Lock) && it.name().contains("borrow")).is_some() && !put.at.anchor().is_async();
-        let is_open = || !is_one_thread() && !self.is_on_dispatcher(put.at) && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies()) && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply());
+        let is_one_thread = || {
+            put.at
+                .operand(0)
+                .made_from(Reach::Frames, |it| it.is(Effect::Lock) && it.name().contains("borrow"))
+                .is_some()
+                && !put.at.anchor().is_async()
+        };
+        let is_open = || {
+            !is_one_thread()
+                && !self.is_on_dispatcher(put.at)
+                && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies())
+                && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply())
+        };
         let is_sent_later = requests.iter().any(|it| done(it.write).id > it.put.id);
-        requests.into_iter().filter(|_| self.is_shared && !is_sent_later).find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it) && is_open())
+        requests
+            .into_iter()
+            .filter(|_| self.is_shared && !is_sent_later)
+            .find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it) && is_open())
     }
 
     /// Whether a lock is the one that its accesses go through.
     pub(super) fn is_locked_by(&'p self, lock: Point<'p>) -> bool {
         let own = lock.operand(0).places(Reach::Callers);
         let guards = |access: Point<'p>| {
-            let mut locks: Vec<_> = access.above(|it| Some(it.holds()).filter(|it| !it.is_empty())).into_iter().flatten().map(|it| it.taken).collect();
+            let mut locks: Vec<_> = access
+                .above(|it| Some(it.holds()).filter(|it| !it.is_empty()))
+                .into_iter()
+                .flatten()
+                .map(|it| it.taken)
+                .collect();
             access.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
                 locks.extend(it.is(Effect::Lock).then_some(it));
                 true
@@ -134,21 +199,31 @@ put.at.climb(|step| {
     pub fn leak(&'p self, put: &Put<'p>) -> Answer<(Point<'p>, Point<'p>)> {
         let requests = self.requests(put).into_iter().filter(|it| it.put.dominates(it.write));
         // A channel of this process fails only when whoever would have answered is gone for good.
-        let is_on_wire = |it: &Request<'p>| self.model.writes.all([it.write].into_iter()).iter().any(|it| !it.operand(0).ty().is(Family::Sender));
+        let is_on_wire = |it: &Request<'p>| {
+            self.model.writes.all([it.write].into_iter()).iter().any(|it| !it.operand(0).ty().is(Family::Sender))
+        };
         let Some(request) = requests.into_iter().next().filter(is_on_wire) else { return Answer::No };
         let (cleanup, mut has_left) = (self.cleanup(), false);
         let way = request.write.walk(&[Case::Err], |event| match event {
-            Event::Step(step) if cleanup.holds(step) || (!has_left && self.waits().is_wait(step)) || *step.op() == Op::Panic => Next::Stop,
+            Event::Step(step)
+                if cleanup.holds(step) || (!has_left && self.waits().is_wait(step)) || *step.op() == Op::Panic =>
+            {
+                Next::Stop
+            }
             Event::Step(step) if step.is(Effect::Close) => Next::Stop,
             Event::Step(step) => {
-                has_left |= *step.op() == Op::Return && step.guards().next().is_some_and(|(test, _)| test.depends_on(request.write));
+                has_left |= *step.op() == Op::Return
+                    && step.guards().next().is_some_and(|(test, _)| test.depends_on(request.write));
                 Next::Go
             }
             Event::End(_) if has_left => Next::Found,
             Event::End(_) => Next::Stop,
         });
         match way {
-            Walk::Found(steps) => Answer::Yes((request.write, steps.into_iter().find(|it| *it.op() == Op::Return).unwrap_or(request.write))),
+            Walk::Found(steps) => Answer::Yes((
+                request.write,
+                steps.into_iter().find(|it| *it.op() == Op::Return).unwrap_or(request.write),
+            )),
             Walk::Nothing => Answer::No,
             Walk::CutShort => Answer::Unknown(TOO_LARGE),
         }

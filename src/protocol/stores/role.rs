@@ -7,7 +7,7 @@ use super::{Pick, Put, Shape, Store, Take};
 use crate::analysis::{Fate, Following, Point, Reach};
 use crate::base::Reason;
 use crate::ir::Op;
-use crate::knowledge::{Effect, Family, names};
+use crate::knowledge::{Effect, Family, Ty, names};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
 
@@ -64,7 +64,10 @@ impl<'p> Store<'p> {
         if self.place.field().is_some_and(|it| names::TEST_SUPPORT.is_in(it.owner().name())) {
             return (Jobs, "it is named as support for tests");
         }
-        if self.shape == Shape::Channel && !self.element.is(Family::Oneshot) && !self.accesses.iter().any(|it| self.follows_other_read(*it)) {
+        if self.shape == Shape::Channel
+            && !self.element.is(Family::Oneshot)
+            && !self.accesses.iter().any(|it| self.follows_other_read(*it))
+        {
             return (Jobs, "it is an inbox, which is read before anything that could be a reply");
         }
         if self.shape == Shape::Slot && self.place.field().is_some_and(|it| self.model.is_queued(it.owner())) {
@@ -81,30 +84,83 @@ impl<'p> Store<'p> {
                 _ if has(Purpose::Job) || has(Purpose::Move) => (Jobs, "entries are taken out to be run or sent"),
                 _ if self.shares_one_reply() => (Replies, "a peer's one reply is given to every waiter"),
                 _ if has(Purpose::Drain) => (Interchangeable, "every waiter gets the same value"),
-                _ if self.is_completed_out_of_sight() => (Replies, "nothing in sight completes it, and only a reply could be meant"),
+                _ if self.is_completed_out_of_sight() => {
+                    (Replies, "nothing in sight completes it, and only a reply could be meant")
+                }
                 _ => (Unknown, "nothing in sight gives its entries a reply"),
             };
         }
         let (has_request, is_acknowledged) = (self.puts().iter().any(|it| self.has_request(it)), !has(Purpose::Reply));
         let is_unasked = !self.puts().is_empty() && !self.puts().iter().any(|it| self.may_have_request(it));
         let is_handed = self.replies().flat_map(|it| &it.inputs).all(|it| matches!(it, Input::Handed(_)));
-        let hands_out_connections = || self.model.payloads(&self.element, &mut Vec::new()).iter().any(|it| self.model.contains(it, &[Family::Connection]));
-        let is_told_of_arrival = || self.replies().any(|it| it.is_from_peer && !it.inputs.contains(&Input::Task) && (!is_handed || !it.at.variant_guards().is_empty()));
-        let only_fails = self.replies().filter(|it| it.purpose == Purpose::Reply).flat_map(|it| &it.completions).all(|it| super::takes::is_failure(it.payload()));
-match () {
-_ if self.shape != Shape::Map && !self.is_read_from_wire() && (hands_out_connections() || (!has_request && self.replies().any(|it| self.has_stock(it)))) => {
+        let is_connection = |ty: &Ty| {
+            ty.is(Family::Connection)
+                || ty.is(Family::Stream)
+                || ty.declared().is_some_and(|it| self.model.analysis.program.type_def(it).implements("AsyncRead"))
+        };
+        let payloads = self.model.payloads(&self.element, &mut Vec::new());
+        let hands_out_connections = || payloads.iter().any(|it| self.model.contains(it, &[Family::Connection]));
+        let is_told_of_arrival = || {
+            self.replies().any(|it| {
+                it.is_from_peer
+                    && !it.inputs.contains(&Input::Task)
+                    && (!is_handed || !it.at.variant_guards().is_empty())
+            })
+        };
+        let only_fails = self
+            .replies()
+            .filter(|it| it.purpose == Purpose::Reply)
+            .flat_map(|it| &it.completions)
+            .all(|it| super::purpose::is_failure(it.payload()));
+        match () {
+            _ if self.shape != Shape::Map && payloads.iter().any(is_connection) => {
+                (Interchangeable, "waiters get whatever connection comes")
+            }
+            _ if self.shape != Shape::Map
+                && !self.is_read_from_wire()
+                && (hands_out_connections() || (!has_request && self.replies().any(|it| self.has_stock(it)))) =>
+            {
                 (Interchangeable, "waiters get whatever resource comes free")
             }
-            _ if !has_request && names::SUBSCRIPTION.is_in(self.name()) => (Subscriptions, "no request goes out for a waiter, and it is named as a list of listeners"),
-_ if !self.puts().is_empty() && self.puts().iter().all(|it| self.follows_reply(it)) => (Subscriptions, "its entries are stored once a peer has acknowledged them"),
-_ if (is_acknowledged || only_fails) && (has(Purpose::Move) || has(Purpose::Job)) => (Jobs, "entries are taken out to be run or sent"),
-            _ if self.shape == Shape::Slot && is_unasked && !is_acknowledged => (Results, "no request goes out for a waiter"),
-            _ if self.resolver == Some(Resolver::Sender) && is_acknowledged && is_handed && self.waits().hops.is_empty() && !is_told_of_arrival() => (Subscriptions, "nothing shows that its senders are for one reply"),
-_ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goes out for a waiter, so any of them may have what comes"),
-            _ if is_acknowledged && has_request && !self.waits().hops.is_empty() && self.is_told_by_handler() => (Replies, "a handler that nothing in sight calls completes its entries"),
-            _ if is_acknowledged && !has_request && !is_told_of_arrival() => (Signals, "its entries are told to go on or to stop, and get no answer"),
-            _ if is_handed && !has_request && self.shape == Shape::Slot && self.resolver == Some(Resolver::Callback) => (Signals, "it is a hook that no request goes with"),
-            _ if self.replies().any(|it| it.is_from_peer && !self.is_own_task(it)) && !self.is_keyed_by_task() => (Replies, "what a peer sends completes its entries"),
+            _ if !has_request && names::SUBSCRIPTION.is_in(self.name()) => {
+                (Subscriptions, "no request goes out for a waiter, and it is named as a list of listeners")
+            }
+            _ if !self.puts().is_empty() && self.puts().iter().all(|it| self.follows_reply(it)) => {
+                (Subscriptions, "its entries are stored once a peer has acknowledged them")
+            }
+            _ if (is_acknowledged || only_fails) && (has(Purpose::Move) || has(Purpose::Job)) => {
+                (Jobs, "entries are taken out to be run or sent")
+            }
+            _ if self.shape == Shape::Slot && is_unasked && !is_acknowledged => {
+                (Results, "no request goes out for a waiter")
+            }
+            _ if self.resolver == Some(Resolver::Sender)
+                && is_acknowledged
+                && is_handed
+                && self.waits().hops.is_empty()
+                && !is_told_of_arrival() =>
+            {
+                (Subscriptions, "nothing shows that its senders are for one reply")
+            }
+            _ if self.shape != Shape::Map && is_unasked => {
+                (Interchangeable, "no request goes out for a waiter, so any of them may have what comes")
+            }
+            _ if is_acknowledged && has_request && !self.waits().hops.is_empty() && self.is_told_by_handler() => {
+                (Replies, "a handler that nothing in sight calls completes its entries")
+            }
+            _ if is_acknowledged && !has_request && !is_told_of_arrival() => {
+                (Signals, "its entries are told to go on or to stop, and get no answer")
+            }
+            _ if is_handed
+                && !has_request
+                && self.shape == Shape::Slot
+                && self.resolver == Some(Resolver::Callback) =>
+            {
+                (Signals, "it is a hook that no request goes with")
+            }
+            _ if self.replies().any(|it| it.is_from_peer && !self.is_own_task(it)) && !self.is_keyed_by_task() => {
+                (Replies, "what a peer sends completes its entries")
+            }
             _ => (Results, "work in this process completes its entries"),
         }
     }
@@ -113,58 +169,31 @@ _ if self.shape != Shape::Map && is_unasked => (Interchangeable, "no request goe
         self.replies().flat_map(|it| &it.inputs).any(|it| it.is_wire())
     }
 
-    /// Whether a put moves an entry on that something from a peer has picked by its key.
-    fn follows_reply(&'p self, put: &Put<'p>) -> bool {
-        let is_picked = |it: Point<'p>| it.is(Effect::Remove) && !self.is_access(it) && it.last_operand().inputs(self.model, |_| false).iter().any(|it| matches!(it, Input::Read(_)));
-        !self.has_request(put) && put.value.made_from(Reach::Frames, is_picked).is_some()
-    }
-
     fn is_keyed_by_task(&'p self) -> bool {
         let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
         let mut seen = FxHashSet::default();
-self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(|it| it.ingredients_through(Reach::Callers, &|_| false, &mut |it| !is_spawn(it) && !it.is_read() && !it.is_receiver()).into_iter().any(is_spawn))
+        self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(|it| {
+            it.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
+                !is_spawn(it) && !it.is_read() && !it.is_receiver()
+            })
+            .into_iter()
+            .any(is_spawn)
+        })
     }
 
     fn follows_other_read(&'p self, read: Point<'p>) -> bool {
-        let follows = |step: Point<'p>| step.steps().take_while(|it| it.id < step.id).any(|it| it.dominates(step) && self.model.any_reads.holds(it));
-        let is_handed_reply = || read.starters().is_empty() && read.loops().next().is_none() && read.function().decl().parameters.len() > 1;
+        let follows = |step: Point<'p>| {
+            step.steps().take_while(|it| it.id < step.id).any(|it| it.dominates(step) && self.model.any_reads.holds(it))
+        };
+        let is_handed_reply = || {
+            read.starters().is_empty() && read.loops().next().is_none() && read.function().decl().parameters.len() > 1
+        };
         read.is_read() && (read.stack().chain(read.anchor().parents()).any(follows) || is_handed_reply())
     }
 
     fn is_told_by_handler(&'p self) -> bool {
-        self.replies().any(|it| it.inputs.is_empty() && it.at.starters().is_empty() && it.at.function().trait_name().is_none())
-    }
-
-    fn is_for_streams(&'p self) -> bool {
-        match self.resolver {
-            Some(Resolver::Sender) => {
-                // A sender that is only ever borrowed must be for one reply by how it is waited on.
-                let is_removed = |take: &Take<'p>| take.removes() || self.removals().any(|it| take.completions.iter().any(|completion| completion.precedes(it)));
-                let is_put_back = |take: &'p Take<'p>| self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)));
-                let is_withdrawn = |removal: Point<'p>| removal.anchor().parents().into_iter().chain([removal.anchor()]).any(|it| self.waits().is_requester(it));
-                let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
-                !self.may_answer_once()
-                    || self.replies().any(is_put_back)
-                    || match self.replies().all(is_removed) {
-                        true => self.waits().is_streamed && !self.waits().is_read_once,
-                        false => !(is_single() && self.removals().any(is_withdrawn)),
-                    }
-            }
-            _ => self.shape == Shape::Slot && self.element.is_optional() && self.model.contains(&self.element, &[Family::Sender]) && self.replies().any(|it| self.puts_back(it).next().is_some()),
-        }
-    }
-
-    /// Whether entries leave one by one, and it is not plain that their senders are used again. This reads little code.
-    fn may_answer_once(&'p self) -> bool {
-        let is_sent_on = |it: Point<'p>| self.flow_of(it).acting().any(|it| it.is(Effect::Send));
-        let is_made_at_put = |put: &Put<'p>| put.channels.iter().any(|it| it.anchor().function() == put.at.anchor().function());
-        let mut removals = self.removals().filter(|it| !matches!(it.effect(), Some(Effect::Retain | Effect::Clear) | None));
-        let is_beside_send = |it: Point<'p>| it.steps().any(|step| step.is(Effect::Send) && step.dominates(it));
-        removals.any(|it| is_sent_on(it) || is_beside_send(it) || self.puts().iter().any(is_made_at_put))
-    }
-
-    fn puts_back(&'p self, take: &'p Take<'p>) -> impl Iterator<Item = Point<'p>> {
-        take.flow.uses.iter().filter(|it| it.position > 0 && (self.is_access(it.user) || *it.user.op() == Op::Assign)).map(|it| it.user)
+        self.replies()
+            .any(|it| it.inputs.is_empty() && it.at.starters().is_empty() && it.at.function().trait_name().is_none())
     }
 
     fn is_signal(&'p self) -> bool {
@@ -172,22 +201,47 @@ self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(
             return false;
         }
         let waits = self.waits();
-        let is_watched = !waits.points.is_empty() && waits.points.iter().all(|it| it.is(Effect::Race) || it.is_in_spawned_task()) && !self.is_read_from_wire();
+        let is_watched = !waits.points.is_empty()
+            && waits.points.iter().all(|it| it.is(Effect::Race) || it.is_in_spawned_task())
+            && !self.is_read_from_wire();
+        let mut given = Vec::new();
+        for put in self.puts() {
+            put.value.trace(Default::default(), Reach::Frames, |it, _| {
+                given.push(it.name());
+                matches!(it.op(), Op::Local { .. } | Op::Parameter(_) | Op::Wrap(_))
+            });
+        }
         let payloads = self.replies().flat_map(|it| &it.completions).map(|it| it.payload().core().name());
-        let mut names = self.puts().iter().map(|it| it.value.name()).chain([self.name()]).chain(payloads.filter(|_| waits.hops.is_empty()));
+        let mut names = given.into_iter().chain([self.name()]).chain(payloads.filter(|_| waits.hops.is_empty()));
         names.any(|it| names::SHUTDOWN.is_in(it)) || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
     }
 
     /// Whether the value that a waiter gets is kept for the next one when nobody waits.
     fn has_stock(&'p self, take: &Take<'p>) -> bool {
-        let is_stock = |it: Point<'p>| matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert | Effect::Pop(_))) && !self.is_access(it);
+        let is_stock = |it: Point<'p>| {
+            matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert | Effect::Pop(_))) && !self.is_access(it)
+        };
         let is_kept = |value: Point<'p>| {
             let origins = value.origins(Reach::Frames).into_iter().filter(|it| it.function() == value.function());
             origins.flat_map(|it| it.flow(Following::Parts).uses).any(|it| it.position > 0 && is_stock(it.user))
         };
-        let is_taken_from_stock = |value: Point<'p>| value.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_))) && is_stock(it)).is_some();
-        let is_tried_first = |put: &Put<'p>| put.at.above(|step| step.causes().find_map(|it| it.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_) | Effect::Acquire)) && !self.is_access(it) && it.function() == step.function()))).is_some();
-        take.completions.iter().map(|it| it.last_operand()).any(|it| is_kept(it) || is_taken_from_stock(it) )
+        let is_taken_from_stock = |value: Point<'p>| {
+            value.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_))) && is_stock(it)).is_some()
+        };
+        let is_tried_first = |put: &Put<'p>| {
+            put.at
+                .above(|step| {
+                    step.causes().find_map(|it| {
+                        it.made_from(Reach::Frames, |it| {
+                            matches!(it.effect(), Some(Effect::Pop(_) | Effect::Acquire))
+                                && !self.is_access(it)
+                                && it.function() == step.function()
+                        })
+                    })
+                })
+                .is_some()
+        };
+        take.completions.iter().map(|it| it.last_operand()).any(|it| is_kept(it) || is_taken_from_stock(it))
             || self.puts().iter().any(is_tried_first)
     }
 
@@ -195,12 +249,26 @@ self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(
     fn is_own_task(&'p self, take: &Take<'p>) -> bool {
         let reporters = take.inputs.iter().flat_map(|input| match input {
             Input::Read(read) if read.operand(0).ty().is(Family::Receiver) => self.model.senders(*read, take.at),
-            _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>()).filter(|it| !it.is_empty()).unwrap_or(vec![take.at]),
+            _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>())
+                .filter(|it| !it.is_empty())
+                .unwrap_or(vec![take.at]),
         });
         let is_started_at_put = |reporter: Point<'p>| {
-            let spawns = reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
-            let is_near = |spawn: Point<'p>| self.puts().iter().any(|put| spawn.above(|it| (it.entry().site() == put.at.anchor().entry().site() && it.node().turn == put.at.anchor().node().turn).then_some(())).is_some());
-            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none() && spawns.into_iter().any(is_near)
+            let spawns =
+                reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
+            let is_near = |spawn: Point<'p>| {
+                self.puts().iter().any(|put| {
+                    spawn
+                        .above(|it| {
+                            (it.entry().site() == put.at.anchor().entry().site()
+                                && it.node().turn == put.at.anchor().node().turn)
+                                .then_some(())
+                        })
+                        .is_some()
+                })
+            };
+            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none()
+                && spawns.into_iter().any(is_near)
         };
         let reporters: Vec<_> = reporters.collect();
         !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
@@ -210,16 +278,31 @@ self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(
     fn shares_one_reply(&'p self) -> bool {
         let gives_reply = |take: &Take<'p>| {
             let values = || take.completions.iter().map(|it| it.last_operand());
-            let is_answer = |value: Point<'p>| !super::takes::is_failure(value) && value.inputs(self.model, |it| it == take.at).into_iter().any(|it| self.model.is_from_peer(it, take.at));
-            take.purpose == Purpose::Drain && values().any(is_answer) && !self.follows_failure(take.at) && !self.is_own_task(take)
+            let is_answer = |value: Point<'p>| {
+                !super::purpose::is_failure(value)
+                    && value
+                        .inputs(self.model, |it| it == take.at)
+                        .into_iter()
+                        .any(|it| self.model.is_from_peer(it, take.at))
+            };
+            take.purpose == Purpose::Drain
+                && values().any(is_answer)
+                && !self.follows_failure(take.at)
+                && !self.is_own_task(take)
         };
-        self.shape == Shape::Queue && self.holds_plain_replies() && self.takes().iter().any(gives_reply) && self.puts().iter().all(|it| self.has_request(it))
+        self.shape == Shape::Queue
+            && self.holds_plain_replies()
+            && self.takes().iter().any(gives_reply)
+            && self.puts().iter().all(|it| self.has_request(it))
     }
 
     fn is_completed_out_of_sight(&'p self) -> bool {
         let is_only_filled = self.takes().iter().all(|it| it.purpose == Purpose::Discard && !it.removes());
         let escapes = self.takes().iter().any(|it| it.purpose == Purpose::Escape && matches!(it.pick, Pick::Key(_)));
-        self.place.field().is_some() && self.holds_plain_replies() && matches!(self.shape, Shape::Map | Shape::Queue) && (is_only_filled || escapes)
+        self.place.field().is_some()
+            && self.holds_plain_replies()
+            && matches!(self.shape, Shape::Map | Shape::Queue)
+            && (is_only_filled || escapes)
     }
 
     /// Bare oneshots that carry data.
@@ -230,7 +313,7 @@ self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(
     /// Whether only a person can end its waits, which takes as long as it takes.
     pub fn waits_for_person(&'p self) -> bool {
         let payload = self.element.element().declared().map(|it| self.model.analysis.program.type_def(it).name());
-        
+
         let is_named_so = payload.into_iter().chain([self.name()]).any(|it| names::PERSON.is_in(it));
         is_named_so && !self.is_read_from_wire()
     }

@@ -35,8 +35,8 @@ pub struct Waits<'p> {
     pub race: Option<Point<'p>>,
     /// A receiver is read again and again.
     pub is_streamed: bool,
-pub is_read_once: bool,
-    
+    pub is_read_once: bool,
+
     pub is_only_polled: bool,
     pub lost: Option<Reason>,
     index: FxHashMap<Point<'p>, usize>,
@@ -46,10 +46,13 @@ pub is_read_once: bool,
 impl<'p> Store<'p> {
     pub fn waits(&'p self) -> &'p Waits<'p> {
         self.waits.get_or_init(|| {
-            let mut search = Search { model: self.model, waits: Waits::default(), is_polled: false };
+            let mut search = Search { model: self.model, waits: Waits::default(), is_polled: false, given_away: 0 };
             for &channel in self.puts().iter().flat_map(|it| &it.channels) {
                 if !search.waits.of_channel.contains_key(&channel) {
-                    let hops = search.run((channel, [Key::Nth(1)].into_iter().collect()), self.resolver == Some(super::Resolver::Sender) || !channel.is(Effect::Channel(Family::Sender)));
+                    let hops = search.run(
+                        (channel, [Key::Nth(1)].into_iter().collect()),
+                        self.resolver == Some(super::Resolver::Sender) || !channel.is(Effect::Channel(Family::Sender)),
+                    );
                     search.note_first(channel, &hops);
                     search.waits.of_channel.insert(channel, hops);
                 }
@@ -76,18 +79,36 @@ impl<'p> Waits<'p> {
     /// The first hop that a step leads to in its own function.
     pub fn first_after(&self, step: Point<'p>) -> Option<Point<'p>> {
         let ids = self.by_function.get(&step.function().id)?;
-        ids[ids.partition_point(|it| *it <= step.id)..].iter().map(|it| step.to(*it)).find(|it| *it.op() != Op::Exit && it.entry() == step.entry() && step.shares_way_with(*it))
+        ids[ids.partition_point(|it| *it <= step.id)..]
+            .iter()
+            .map(|it| step.to(*it))
+            .find(|it| *it.op() != Op::Exit && it.entry() == step.entry() && step.shares_way_with(*it))
     }
 
     /// The steps of its turn that belong with a put: those after the last wait before it, up to the first wait after it.
     pub fn window(&self, step: Point<'p>) -> impl Iterator<Item = Point<'p>> {
         let ids = self.by_function.get(&step.function().id).map_or(&[][..], Vec::as_slice);
         let start = step.loops().next().unwrap_or(step.entry());
-        let earlier = ids[..ids.partition_point(|it| *it < step.id)].iter().rev().map(|it| step.to(*it)).take_while(|it| it.id > start.id);
+        let earlier = ids[..ids.partition_point(|it| *it < step.id)]
+            .iter()
+            .rev()
+            .map(|it| step.to(*it))
+            .take_while(|it| it.id > start.id);
         let wait = self.first_after(step);
         let end = wait.map(|it| it.id).into_iter().chain(start.turn_end()).min().unwrap_or(step.exit().id);
-        let steps = earlier.into_iter().find(|it| it.entry() == step.entry() && it.dominates(step)).unwrap_or(start).steps_until(end);
-        steps.filter(move |it| *it != step && matches!(it.op(), Op::Call(_) | Op::Routine(_) | Op::Effect(_) | Op::Foreign { .. } | Op::Invoke | Op::Assign))
+        let steps = earlier
+            .into_iter()
+            .find(|it| it.entry() == step.entry() && it.dominates(step))
+            .unwrap_or(start)
+            .steps_until(end);
+        steps
+            .filter(move |it| {
+                *it != step
+                    && matches!(
+                        it.op(),
+                        Op::Call(_) | Op::Routine(_) | Op::Effect(_) | Op::Foreign { .. } | Op::Invoke | Op::Assign
+                    )
+            })
             .filter(move |it| it.shares_way_with(step) && wait.is_none_or(|wait| it.shares_way_with(wait)))
     }
 
@@ -100,6 +121,8 @@ struct Search<'p> {
     model: &'p Model<'p>,
     waits: Waits<'p>,
     is_polled: bool,
+    /// How many futures have gone to code that is out of sight.
+    given_away: usize,
 }
 
 impl<'p> Search<'p> {
@@ -114,12 +137,18 @@ impl<'p> Search<'p> {
     fn note_first(&mut self, channel: Point<'p>, hops: &[usize]) {
         for at in hops.iter().map(|it| self.waits.hops[*it].at) {
             let is_again = |step: Point<'p>| step.loops().any(|head| !channel.stack().any(|it| head.encloses(it)));
-            let repeats = |event| if matches!(event, Event::Step(step) if matches!(step.op(), Op::Next(_))) { Next::Found } else { Next::Go };
+            let repeats = |event| {
+                if matches!(event, Event::Step(step) if matches!(step.op(), Op::Next(_))) {
+                    Next::Found
+                } else {
+                    Next::Go
+                }
+            };
             let goes_on = || at.stack().any(is_again) && at.walk(&[Case::Ok, Case::Ok], repeats).is_found();
-            
+
             let is_streamed = channel.is(Effect::Channel(Family::Sender)) && goes_on();
-self.waits.is_streamed |= is_streamed;
-self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
+            self.waits.is_streamed |= is_streamed;
+            self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
             self.waits.points.extend(Some(at).filter(|it| *it.op() != Op::Exit));
         }
     }
@@ -127,28 +156,42 @@ self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
     /// The hops at which a future is run.
     fn run(&mut self, future: (Point<'p>, Path), is_receiver: bool) -> Vec<usize> {
         let (mut hops, mut futures, mut seen) = (Vec::new(), vec![future], FxHashSet::default());
+        let mut is_given_away = false;
         while let Some(future) = futures.pop() {
             let flow = Flow::of([future], Following::Future);
             self.waits.lost = self.waits.lost.or(flow.is_cut_short.then_some(TOO_LARGE));
             for used in flow.uses.iter().filter(|it| seen.insert((it.user, it.path.clone()))) {
                 let (user, is_whole) = (used.user, used.path.is_empty());
+                is_given_away |=
+                    is_whole && matches!(user.op(), Op::Foreign { is_method } if !is_method || used.position > 0);
+                self.waits.is_streamed |= is_whole
+                    && matches!(user.op(), Op::Make { variant: Some((ty, _)), .. } if self.model.analysis.program.type_def(*ty).implements("Stream"));
                 let is_in_list = used.path[..] == [Key::Element];
                 match (user.op(), self.timer_at(used).filter(|_| is_whole || is_in_list)) {
                     (_, Some(timer)) => hops.push(self.hop(user, Some(timer))),
                     (Op::Exit, _) => hops.push(self.hop(user, None)),
-                    (Op::Effect(Effect::Send), _) if used.position > 0 && is_receiver => self.waits.lost = Some("its receiver is sent to another task"),
+                    (Op::Effect(Effect::Send), _) if used.position > 0 && is_receiver => {
+                        self.waits.lost = Some("its receiver is sent to another task")
+                    }
                     (Op::Effect(Effect::Read(Reading::Ready)), _) => self.is_polled = true,
                     (Op::Effect(Effect::Race | Effect::Join), _) if is_whole || is_in_list => {
                         self.waits.race = self.waits.race.or(user.is(Effect::Race).then_some(user));
-                        if is_run_later(user) { futures.push((user, Path::new())) } else { hops.push(self.hop(user, None)) }
+                        if is_run_later(user) {
+                            futures.push((user, Path::new()))
+                        } else {
+                            hops.push(self.hop(user, None))
+                        }
                     }
                     _ if !is_whole || used.position > 0 => {}
                     (Op::Effect(Effect::Read(_)), _) if is_run_later(user) => futures.push((user, Path::new())),
-                    (Op::Await | Op::Effect(Effect::Read(_) | Effect::BlockOn | Effect::Spawn), _) => hops.push(self.hop(user, None)),
+                    (Op::Await | Op::Effect(Effect::Read(_) | Effect::BlockOn | Effect::Spawn), _) => {
+                        hops.push(self.hop(user, None))
+                    }
                     _ => {}
                 }
             }
         }
+        self.given_away += usize::from(is_given_away && hops.is_empty());
         hops
     }
 
@@ -159,7 +202,8 @@ self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
             Op::Effect(Effect::Race) => model.timer_in_race(user, used.position).or_else(|| {
                 // A tick ends the wait if the race is not run again after it.
                 let (index, tick) = user.branches().into_iter().find(|(_, it)| it.core().is(Effect::Tick))?;
-                let timer = Timer { at: user, subject: user.operand(used.position), clock: tick.core(), branch: Some(index) };
+                let timer =
+                    Timer { at: user, subject: user.operand(used.position), clock: tick.core(), branch: Some(index) };
                 user.loops().next().is_none_or(|head| model.leaves_loop(timer, head)).then_some(timer)
             }),
             Op::Foreign { .. } => model.foreign_timer(user, used.position),
@@ -180,18 +224,22 @@ self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
             let starters = if is_end { Vec::new() } else { at.starters() };
             let (mut above, mut is_top) = (Vec::new(), timer.is_none() && starters.is_empty());
             for starter in starters {
+                let given_away = self.given_away;
                 let hops = match at.is_async() {
                     true => self.run((starter, Path::new()), false),
                     false if starter.fate() == Fate::Here => vec![self.hop(starter, None)],
                     false => Vec::new(),
                 };
-                is_top |= hops.is_empty();
+                is_top |= hops.is_empty() && self.given_away == given_away;
                 above.extend(hops);
             }
             (self.waits.hops[next].above, self.waits.hops[next].is_top) = (above, is_top);
             next += 1;
         }
         let mut waits = self.waits;
+        if self.given_away > 0 && !waits.hops.iter().any(|it| it.is_top) {
+            waits.lost = Some("its waits are given to code that is out of sight, which may time them");
+        }
         waits.is_only_polled = self.is_polled && waits.hops.is_empty();
         let mut below = vec![Vec::new(); waits.hops.len()];
         for (index, hop) in waits.hops.iter().enumerate() {
@@ -214,7 +262,14 @@ self.waits.is_read_once |= !is_streamed && *at.op() != Op::Exit;
 
 /// Whether a step only makes a future, and does not wait where it stands.
 fn is_run_later(step: Point) -> bool {
-    let runs = |it: &Use| it.path.is_empty() && (*it.user.op() == Op::Await || matches!(it.user.effect(), Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Spawn | Effect::BlockOn)));
+    let runs = |it: &Use| {
+        it.path.is_empty()
+            && (*it.user.op() == Op::Await
+                || matches!(
+                    it.user.effect(),
+                    Some(Effect::Timeout | Effect::Race | Effect::Join | Effect::Spawn | Effect::BlockOn)
+                ))
+    };
     let is_returned_future = || step.is(Effect::Race) && step.name() != "select!";
     step.flow(Following::Downward).uses.iter().any(runs) || is_returned_future()
 }

@@ -1,0 +1,83 @@
+//! The locals and parameters that may be stores.
+
+use super::Shape;
+use super::discovery::Discovery;
+use crate::analysis::Point;
+use crate::hir::{Field, FnId};
+use crate::ir::{Key, Op};
+use crate::knowledge::{self, Effect, Family, Meaning, Ty};
+use crate::protocol::resolvers::Resolver;
+use crate::syntax::outline::Word;
+
+impl<'p> Discovery<'p> {
+    /// The locals and parameters that may be stores: those of functions that both name a resolver and fill or empty something.
+    pub(super) fn locals(&self, fields: &[Field<'p>]) -> Vec<Point<'p>> {
+        let (model, analysis) = (self.model, &self.model.analysis);
+        let (program, types) = (analysis.program, analysis.types());
+        let carries = |ty: &Ty| model.resolver_in(ty).max(model.resolver_in(&ty.element())) >= Some(Resolver::Sender);
+        let mut names = vec!["oneshot", "Sender", "SyncSender", "FnOnce", "sync_channel"];
+        for field in fields.iter().filter(|it| carries(types.field(**it))) {
+            let is_inbox = types.field(*field).is(Family::Receiver);
+            names.push(if is_inbox { field.name() } else { field.variant_name() });
+            names.extend(Some(field.owner().name()).filter(|_| model.resolver_in(types.field(*field)).is_some()));
+        }
+        names.extend(
+            program.aliases().filter(|it| carries(&types.alias(*it))).map(|it| program.alias(it).0.name.as_str()),
+        );
+        names.sort_unstable();
+        names.dedup();
+        let moves = |it| {
+            matches!(
+                it,
+                Meaning::Does(
+                    Effect::Push(_) | Effect::Insert | Effect::Pop(_) | Effect::Remove | Effect::Take | Effect::Entry
+                )
+            )
+        };
+        let mut functions = analysis.holding(names.into_iter().flat_map(|it| [Word::plain(it), Word::field(it)]), None);
+        let moving = analysis.holding(
+            knowledge::names_with(moves).map(Word::method).chain([
+                Word::plain("spawn"),
+                Word::plain("loop"),
+                Word::plain("while"),
+            ]),
+            None,
+        );
+        let has_wrapper = |it: &FnId| {
+            types
+                .signature(program.function(*it))
+                .parameters
+                .iter()
+                .any(|it| !self.inside(it, &mut Vec::new()).is_empty())
+        };
+        functions.retain(|it| {
+            program.function(*it).is_production() && (moving.binary_search(it).is_ok() || has_wrapper(it))
+        });
+        let all = analysis.entries(&functions).into_iter().flat_map(Point::all);
+        let mut locals: Vec<_> =
+            all.filter(|it| matches!(it.op(), Op::Local { .. }) && self.is_own_container(*it)).collect();
+        locals.sort_by_key(|it| matches!(it.operand(0).core().op(), Op::Parameter(_)));
+        locals
+    }
+
+    /// Not a view of something else, nor the entries that were just taken from it.
+    pub(super) fn is_own_container(&self, local: Point<'p>) -> bool {
+        let Some(found) = self.inside(local.ty(), &mut Vec::new()).pop() else { return false };
+        let start = local.operand(0).core();
+        match (found.shape, start.op()) {
+            (Shape::Slot, _) if !local.ty().is_shared => local.assignments().any(|it| it.node().turn > local.id),
+            (Shape::Channel, Op::Field(Key::Nth(_))) => true,
+            (_, Op::Parameter(_)) => {
+                !start.is_receiver()
+                    && start.routine().is_none()
+                    && self.model.analysis.callers(start.function()).is_empty()
+            }
+            (_, op) => {
+                matches!(
+                    op,
+                    Op::Effect(Effect::New(_)) | Op::Foreign { is_method: false } | Op::Wrap(_) | Op::Make { .. }
+                ) || (matches!(op, Op::Call(_)) && start.operands().len() == 0)
+            }
+        }
+    }
+}

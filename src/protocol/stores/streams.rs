@@ -1,0 +1,78 @@
+//! Senders that are kept for many messages, and are no resolvers.
+
+use super::{Put, Shape, Store, Take};
+use crate::analysis::{Point, Reach};
+use crate::ir::Op;
+use crate::knowledge::{Effect, Family};
+use crate::protocol::events::Input;
+use crate::protocol::resolvers::Resolver;
+
+impl<'p> Store<'p> {
+    pub(super) fn is_for_streams(&'p self) -> bool {
+        match self.resolver {
+            Some(Resolver::Sender) => {
+                // A sender that is only ever borrowed must be for one reply by how it is waited on.
+                let is_removed = |take: &Take<'p>| {
+                    take.removes()
+                        || self.removals().any(|it| {
+                            take.completions.iter().any(|completion| completion.precedes(it))
+                                && !self.follows_failure(it)
+                        })
+                };
+                let is_put_back = |take: &'p Take<'p>| {
+                    self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)))
+                };
+                let is_withdrawn = |removal: Point<'p>| {
+                    removal
+                        .anchor()
+                        .parents()
+                        .into_iter()
+                        .chain([removal.anchor()])
+                        .any(|it| self.waits().is_requester(it))
+                };
+                let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
+                !self.may_answer_once()
+                    || self.replies().any(is_put_back)
+                    || match self.replies().all(is_removed) {
+                        true => self.waits().is_streamed && !self.waits().is_read_once,
+                        false => !(is_single() && self.removals().any(is_withdrawn)),
+                    }
+            }
+            _ => {
+                self.shape == Shape::Slot
+                    && self.element.is_optional()
+                    && self.model.contains(&self.element, &[Family::Sender])
+                    && self.replies().any(|it| self.puts_back(it).next().is_some())
+            }
+        }
+    }
+
+    /// Whether entries leave one by one, and it is not plain that their senders are used again. This reads little code.
+    pub(super) fn may_answer_once(&'p self) -> bool {
+        let is_sent_on = |it: Point<'p>| self.flow_of(it).acting().any(|it| it.is(Effect::Send));
+        let is_made_at_put =
+            |put: &Put<'p>| put.channels.iter().any(|it| it.anchor().function() == put.at.anchor().function());
+        let mut removals =
+            self.removals().filter(|it| !matches!(it.effect(), Some(Effect::Retain | Effect::Clear) | None));
+        let is_beside_send = |it: Point<'p>| it.steps().any(|step| step.is(Effect::Send) && step.dominates(it));
+        removals.any(|it| is_sent_on(it) || is_beside_send(it) || self.puts().iter().any(is_made_at_put))
+    }
+
+    pub(super) fn puts_back(&'p self, take: &'p Take<'p>) -> impl Iterator<Item = Point<'p>> {
+        take.flow
+            .uses
+            .iter()
+            .filter(|it| it.position > 0 && (self.is_access(it.user) || *it.user.op() == Op::Assign))
+            .map(|it| it.user)
+    }
+
+    /// Whether a put moves an entry on that something from a peer has picked by its key.
+    pub(super) fn follows_reply(&'p self, put: &Put<'p>) -> bool {
+        let is_picked = |it: Point<'p>| {
+            it.is(Effect::Remove)
+                && !self.is_access(it)
+                && it.last_operand().inputs(self.model, |_| false).iter().any(|it| matches!(it, Input::Read(_)))
+        };
+        !self.has_request(put) && put.value.made_from(Reach::Frames, is_picked).is_some()
+    }
+}
