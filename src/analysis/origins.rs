@@ -110,7 +110,14 @@ impl<'p> Point<'p> {
         let mut is_found = false;
         self.ingredients_through(Reach::Frames, &|call| call.may_give(step), &mut |it| {
             is_found |= it.site() == step.site();
-            !is_found
+            // What is fixed before the step has nothing of it.
+            let is_earlier = |own: Point<'p>| {
+                own.function() == it.function()
+                    && it.id < own.id
+                    && it.assignments().next().is_none()
+                    && it.users().all(|it| *it.op() != Op::Lend)
+            };
+            !is_found && !step.stack().any(is_earlier)
         });
         is_found
     }
@@ -289,9 +296,12 @@ impl<'p> Point<'p> {
             Op::Item(function) => self.analysis().entry(*function),
             _ => None,
         };
-        self.analysis()
-            .routines
-            .get_or_cut(self, Rc::default(), || self.origins(Reach::Callers).into_iter().filter_map(entry).collect())
+        self.analysis().routines.get_or_cut(self, Rc::default(), || {
+            let is_passed = |it: Point<'p>, path: &Path| {
+                path.is_empty() && (!matches!(it.op(), Op::Call(_)) || it.ty().family().is_some())
+            };
+            self.trace(Path::new(), Reach::Callers, is_passed).into_iter().filter_map(|(it, _)| entry(it)).collect()
+        })
     }
 
     /// For one half of a channel, where the channel is made.

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Following, Point};
-use crate::ir::Op;
+use super::{Following, Point, Use};
+use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family};
 use crate::syntax::outline::Visibility;
 
@@ -27,7 +27,10 @@ impl<'p> Point<'p> {
     }
 
     fn find_fate(self) -> Fate {
-        let fate = |user: Point<'p>| match user.op() {
+        let fate = |Use { user, path, .. }: &Use<'p>| match user.op() {
+            Op::Exit if path.iter().any(|it| matches!(it, Key::Field(_))) => None,
+            // It is part of another future, and goes where that goes.
+            Op::Await if user.caller().is_some() && user.routine().is_some() => user.routine().map(Point::fate),
             Op::Effect(Effect::Spawn) => Some(Fate::Spawned),
             Op::Effect(Effect::Push(_)) if user.operand(0).ty().is(Family::Tasks) && user.name().contains("spawn") => {
                 Some(Fate::Spawned)
@@ -38,7 +41,7 @@ impl<'p> Point<'p> {
             Op::Await | Op::Invoke | Op::Exit | Op::Effect(Effect::BlockOn | Effect::Read(_)) => Some(Fate::Here),
             _ => None,
         };
-        let fates: Vec<_> = self.flow(Following::Downward).uses.iter().filter_map(|it| fate(it.user)).collect();
+        let fates: Vec<_> = self.flow(Following::Downward).uses.iter().filter_map(fate).collect();
         if fates.contains(&Fate::Spawned) { Fate::Spawned } else { fates.first().copied().unwrap_or(Fate::Elsewhere) }
     }
 

@@ -40,7 +40,7 @@ pub const KIND: Concept = Concept("kind type opcode command method");
 pub const RESOLVER: Concept = Concept("waiter resolver responder promise completer");
 pub const FAILURE: Concept = Concept("error err fail failed failure reject rejected");
 pub const SHUTDOWN: Concept =
-    Concept("shutdown stop cancel cancelled abort kill exit quit terminate close closed disconnect");
+    Concept("shutdown stop cancel cancelled cancellation abort kill exit quit terminate close closed disconnect");
 pub const SUBSCRIPTION: Concept = Concept("watcher listener subscriber");
 /// A wait that a person ends.
 pub const PERSON: Concept = Concept("approval permission confirmation user");

@@ -177,7 +177,7 @@ impl<'p> Model<'p> {
 /// Whether a time is the given one itself, perhaps in other units.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     let ends = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it));
-    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_)))
+    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)))
         && ends.into_iter().any(|(end, _)| {
             is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
         })

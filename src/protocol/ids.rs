@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::stores::{Fact, Pick, Put, Take};
+use super::stores::{Fact, Pick, Purpose, Put, Take};
 use super::{Exchange, Model, Shape, Store};
 use crate::analysis::{Following, Path, Point, Reach};
 use crate::hir::{Field, TypeDef};
@@ -112,7 +112,11 @@ impl<'p> Model<'p> {
             Pick::Key(key) => store.is_kind(key),
             Pick::Position(_) | Pick::Any => store.shape != Shape::Map && !store.checks_id(take),
         };
-        let takes: Vec<_> = store.replies().filter(|it| it.removes()).filter(is_blind).collect();
+        let takes: Vec<_> = store
+            .replies()
+            .filter(|it| it.removes() && (store.shape != Shape::Slot || it.purpose == Purpose::Reply))
+            .filter(is_blind)
+            .collect();
         let requests =
             store.puts().iter().filter(|_| !takes.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
         let sent = self.ids_sent_by(&self.writes.all(requests));

@@ -171,7 +171,15 @@ impl<'p> Model<'p> {
                 let work = future.work().into_iter().filter(|it| head.encloses(*it));
                 let read = self.reads.all(work).into_iter().find(|it| loses_data(*it, head))?;
                 let goes_on = |(index, it): &&(u32, Point<'p>)| {
-                    index != own && !super::exchanges::is_shutdown(*it) && race.repeats(&[Case::Nth(*index)], head)
+                    index != own
+                        && !super::exchanges::is_shutdown(*it)
+                        && race
+                            .walk(&[Case::Nth(*index)], |event| match event {
+                                Event::Step(step) if step == race => Next::Found,
+                                Event::Step(step) if head.encloses(step) => Next::Go,
+                                _ => Next::Stop,
+                            })
+                            .is_found()
                 };
                 Some([race, read, branches.iter().find(goes_on)?.1]).filter(|_| race.repeats(&[Case::Nth(*own)], head))
             })
@@ -192,7 +200,13 @@ fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
     let outlives_turn =
         |value: Point<'p>| value.origins(Reach::Frames).iter().all(|it| !it.stack().any(|it| head.encloses(it)));
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
+    // A person types a line at a time, and no frames.
+    let is_terminal = read
+        .operand(0)
+        .made_from(Reach::Callers, |it| it.name() == "stdin" && matches!(it.op(), Op::Foreign { is_method: false }))
+        .is_some();
     is_awaited
+        && !is_terminal
         && outlives_turn(read.operand(0))
         && match read.effect() {
             // tokio documents that `read_until` leaves what it has read in the buffer.

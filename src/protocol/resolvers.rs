@@ -47,6 +47,15 @@ impl<'p> Model<'p> {
             // A handle on a task keeps a sender that stops it, and nobody waits on that for an answer.
             let is_signal = |it: &Field<'p>| types.field(*it).element().is_unit() && names::SHUTDOWN.is_in(it.name());
             let held = ty.fields().filter(|it| !is_signal(it)).filter_map(|it| self.resolver_in(types.field(it))).max();
+            // What keeps a store, or several things behind locks, is a service that entries pass through, and no entry.
+            let keeps_store = |it: &Ty| {
+                it.family().is_some_and(Family::is_container)
+                    && self.resolver_in(&it.element()) >= Some(Resolver::Promise)
+            };
+            let all = || ty.fields().map(|it| types.field(it));
+            let is_service = ty.kind() == TypeKind::Struct
+                && (all().any(|it| it.is_locked && keeps_store(it)) || all().filter(|it| it.is_locked).count() > 2);
+            let held = held.filter(|_| !is_service);
             // A future that shares a promise is the half that waits.
             held.max(self.is_promise(ty).then_some(Resolver::Promise)).filter(|_| !ty.implements("Future"))
         })

@@ -115,7 +115,7 @@ impl<'p> Model<'p> {
             {
                 Some(work)
             }
-            Op::Call(_) | Op::Routine(_) if !self.reads.holds(work) => {
+            Op::Call(_) | Op::Routine(_) if !self.reads.holds(work) && !self.writes.holds(work) => {
                 let inner = work
                     .runs()
                     .into_iter()
@@ -128,8 +128,14 @@ impl<'p> Model<'p> {
                 Some(own.collect::<Vec<_>>())
                     .filter(|all| !all.iter().any(|it| it.is(Effect::Timeout)))?
                     .into_iter()
-                    .find(|it| it.is(Effect::Sleep))
-                    .or((is_time(work.last_operand()) && !self.writes.holds(work)).then_some(work))
+                    .find(|it| {
+                        it.is(Effect::Sleep)
+                            && (it
+                                .stack()
+                                .take_while(|it| it.entry() != work.entry())
+                                .all(|it| it.loops().next().is_none()))
+                    })
+                    .or(is_time(work.last_operand()).then_some(work))
             }
             _ => None,
         };

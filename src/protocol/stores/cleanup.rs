@@ -98,7 +98,22 @@ impl<'p> Store<'p> {
                 .find_map(|it| makes.within(it.entry()))
                 .or_else(by_closure)
         };
-        sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard)
+        let is_started_at_put = |spawn: Point<'p>| {
+            spawn.fate() == Fate::Spawned
+                && self
+                    .puts()
+                    .iter()
+                    .any(|it| it.at.anchor().function() == spawn.function() && it.at.anchor().shares_way_with(spawn))
+        };
+        let watchdog = || {
+            self.removals().find(|it| {
+                it.loops().next().is_none()
+                    && it.anchor().routine().is_some_and(is_started_at_put)
+                    && self.model.timing.within(it.anchor().entry()).is_some()
+                    && !self.waits().is_wait_in(it.anchor())
+            })
+        };
+        sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard).or_else(watchdog)
     }
 
     /// For each timer, the way on from it that leaves the entry behind.
@@ -178,7 +193,12 @@ impl<'p> Store<'p> {
                 _ => Next::Stop,
             });
             let is_last = timer.at.loops().next().is_some_and(|head| model.leaves_loop(*timer, head));
-            (removes || self.shape == Shape::Slot) && !is_last && !gives_up
+            (removes
+                || (self.shape == Shape::Slot
+                    && self.waits().points.contains(&timer.at)
+                    && self.puts().iter().any(|it| self.is_refilled(it))))
+                && !is_last
+                && !gives_up
         };
         let found: Vec<_> = self.waits().timers().filter(removes).collect();
         if found.is_empty() || self.replies().any(|it| self.checks_id(it)) { Vec::new() } else { found }
@@ -186,7 +206,7 @@ impl<'p> Store<'p> {
 }
 
 /// Whether a step, or the helper that it calls, closes something or raises a flag that says that it is broken.
-fn gives_up_connection(step: Point) -> bool {
+pub(super) fn gives_up_connection(step: Point) -> bool {
     let raises_flag = |it: Point| {
         *it.op() == Op::Assign
             && it.operand(0).core().field().is_some()

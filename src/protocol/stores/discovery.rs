@@ -142,7 +142,13 @@ impl<'p> Discovery<'p> {
                                 && model.resolver_in(it.ty()).is_some())))
             }
         };
-        let mut accesses: Vec<_> = flow.acting().filter(is_access).collect();
+        // A local that was given the value is no name for the place.
+        let rebinds = |it: &Point<'p>| {
+            *it.op() == Op::Assign
+                && matches!(it.operand(0).op(), Op::Local { .. })
+                && holder != Place::Local(it.operand(0))
+        };
+        let mut accesses: Vec<_> = flow.acting().filter(is_access).filter(|it| !rebinds(it)).collect();
         accesses.sort_by_key(|it| it.site());
         if shape == Shape::Slot && !accesses.iter().any(|it| *it.op() == Op::Assign) {
             return;

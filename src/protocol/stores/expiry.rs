@@ -149,7 +149,9 @@ impl<'p> Store<'p> {
                         || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant)))
                 }));
                 beside = beside.or(near.into_iter().filter(is_timed).find(|it| *it.op() == Op::Assign || has_key(*it)));
-                beside.is_none() && !self.waits().is_requester(own) && own.loops().next().is_none()
+                beside.is_none()
+                    && (own.routine().is_some() || !self.waits().is_requester(own))
+                    && own.loops().next().is_none()
             });
             let in_entry = || has_time.then(|| put.value.made_from(Reach::Frames, is_deadline)).flatten();
             beside.or_else(in_entry).or(is_keyed_by_timed_request.then_some(put.at))

@@ -187,9 +187,24 @@ impl<'p> Store<'p> {
         is_one_place
             && !is_examined()
             && self.is_awaited(put)
-            && !self.is_checked_free(put)
+            && self.is_refilled(put)
             && !self.is_serialised(put)
             && !self.replies().any(|it| self.checks_id(it))
+    }
+
+    /// Whether a put can come again while the place is taken: it is not in a constructor, and does not look first.
+    pub(super) fn is_refilled(&'p self, put: &Put<'p>) -> bool {
+        let is_constructor = |step: Point<'p>| {
+            let (function, types) = (step.function(), self.model.analysis.types());
+            let output = &types.signature(function).output;
+            let made = output.declared().or(output.element().declared());
+            step.routine().is_none()
+                && step.loops().next().is_none()
+                && !function.decl().has_receiver
+                && made.is_some()
+                && made == function.owner().map(|it| it.id)
+        };
+        !self.is_checked_free(put) && !put.at.is_always_under(is_constructor)
     }
 
     pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {

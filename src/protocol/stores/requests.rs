@@ -5,6 +5,7 @@ use crate::analysis::{Event, Flow, Following, Next, Path, Point, Reach, Summary,
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
+use crate::protocol::resolvers::Resolver;
 
 /// A write near a put, in a function that runs both.
 #[derive(Clone, Copy)]
@@ -41,7 +42,8 @@ impl<'p> Store<'p> {
         let arm = put.guards().take_while(|(test, _)| test.id > step.id).find(is_variant);
         let is_for_first_waiter = || {
             step.guards().take(1).any(|(test, _)| {
-                test.is(Effect::IsEmpty) && self.is_access(test) && !put.guards().any(|it| it.0 == test)
+                test.made_from(Reach::Frames, |it| it.is(Effect::IsEmpty) && self.is_access(it)).is_some()
+                    && !put.guards().any(|it| it.0 == test)
             })
         };
         arm.is_none() && !is_for_first_waiter()
@@ -148,7 +150,8 @@ impl<'p> Store<'p> {
                 && !put.at.anchor().is_async()
         };
         let is_open = || {
-            !is_one_thread()
+            (self.resolver != Some(Resolver::Sender) || self.waits().is_read_once)
+                && !is_one_thread()
                 && !self.is_on_dispatcher(put.at)
                 && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies())
                 && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply())
@@ -202,7 +205,11 @@ impl<'p> Store<'p> {
         let is_on_wire = |it: &Request<'p>| {
             self.model.writes.all([it.write].into_iter()).iter().any(|it| !it.operand(0).ty().is(Family::Sender))
         };
-        let Some(request) = requests.into_iter().next().filter(is_on_wire) else { return Answer::No };
+        let Some(request) =
+            requests.into_iter().next().filter(is_on_wire).filter(|it| !super::cleanup::gives_up_connection(it.write))
+        else {
+            return Answer::No;
+        };
         let (cleanup, mut has_left) = (self.cleanup(), false);
         let way = request.write.walk(&[Case::Err], |event| match event {
             Event::Step(step)

@@ -134,6 +134,14 @@ impl<'p> Store<'p> {
             _ if self.shape == Shape::Slot && is_unasked && !is_acknowledged => {
                 (Results, "no request goes out for a waiter")
             }
+            _ if is_handed
+                && !has_request
+                && self.puts().iter().all(|it| it.at.function().decl().output.name() == "Poll")
+                && self.replies().all(|it| it.at.is_exposed())
+                && !self.puts().is_empty() =>
+            {
+                (Results, "its entries come in as questions, which the program's own user answers")
+            }
             _ if self.resolver == Some(Resolver::Sender)
                 && is_acknowledged
                 && is_handed
@@ -212,7 +220,11 @@ impl<'p> Store<'p> {
             });
         }
         let payloads = self.replies().flat_map(|it| &it.completions).map(|it| it.payload().core().name());
-        let mut names = given.into_iter().chain([self.name()]).chain(payloads.filter(|_| waits.hops.is_empty()));
+        let mut names = given
+            .into_iter()
+            .chain([self.name()])
+            .chain(self.element.declared().map(|it| self.model.analysis.program.type_def(it).name()))
+            .chain(payloads.filter(|_| waits.hops.is_empty()));
         names.any(|it| names::SHUTDOWN.is_in(it)) || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
     }
 

@@ -34,7 +34,11 @@ impl<'p> Store<'p> {
                 !self.may_answer_once()
                     || self.replies().any(is_put_back)
                     || match self.replies().all(is_removed) {
-                        true => self.waits().is_streamed && !self.waits().is_read_once,
+                        true => {
+                            self.waits().is_streamed
+                                && !self.waits().is_read_once
+                                && self.replies().any(|it| it.end().is_none())
+                        }
                         false => !(is_single() && self.removals().any(is_withdrawn)),
                     }
             }

@@ -71,6 +71,13 @@ impl<'p> Waits<'p> {
         self.by_function.get(&step.function().id).is_some_and(|ids| ids.binary_search(&step.id).is_ok())
     }
 
+    /// Whether the routine of a step has a hop.
+    pub fn is_wait_in(&self, step: Point<'p>) -> bool {
+        self.by_function
+            .get(&step.function().id)
+            .is_some_and(|ids| ids.iter().any(|it| step.to(*it).entry() == step.entry()))
+    }
+
     /// Whether the function of a step waits for a reply.
     pub fn is_requester(&self, step: Point<'p>) -> bool {
         self.by_function.contains_key(&step.function().id)
@@ -237,6 +244,9 @@ impl<'p> Search<'p> {
             next += 1;
         }
         let mut waits = self.waits;
+        if waits.points.iter().any(|it| is_relay(*it)) {
+            waits.lost = Some("a task of its own passes the reply on to another waiter, whose wait may be timed");
+        }
         if self.given_away > 0 && !waits.hops.iter().any(|it| it.is_top) {
             waits.lost = Some("its waits are given to code that is out of sight, which may time them");
         }
@@ -258,6 +268,14 @@ impl<'p> Search<'p> {
         }
         waits
     }
+}
+
+/// Whether a wait is in a spawned task that completes another resolver afterwards.
+fn is_relay(wait: Point) -> bool {
+    let is_spawned =
+        |step: Point| !step.starters().is_empty() && step.starters().iter().all(|it| it.fate() == Fate::Spawned);
+    let completes = |it: Point| it.is(Effect::Send) && it.operand(0).ty().is(Family::Oneshot);
+    wait.loops().next().is_none() && is_spawned(wait) && wait.steps_until(wait.exit().id).any(completes)
 }
 
 /// Whether a step only makes a future, and does not wait where it stands.
