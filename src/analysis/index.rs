@@ -6,20 +6,19 @@ use super::{Analysis, Point};
 use crate::hir::{Field, FnId, Func, TypeDef};
 use crate::ir::{Key, Mention, Op};
 use crate::knowledge::{self, Effect, Meaning};
-use crate::syntax::outline::{TypeKind, Visibility, Word};
+use crate::syntax::outline::{TypeKind, Word};
+
+/// So many bodies are parsed sooner than it is worked out which of them matter.
+const FEW: usize = 4;
 
 impl<'p> Analysis<'p> {
     /// The functions that hold any of the words, among those that can see a package, or among all. Sorted.
     pub fn holding(&self, words: impl IntoIterator<Item = Word>, owner: Option<usize>) -> Vec<FnId> {
-        let packages: Vec<_> =
-            owner.map_or_else(|| (0..self.program.packages.len()).collect(), |it| self.program.dependents(it).to_vec());
-        let mut found: Vec<_> = words
-            .into_iter()
-            .flat_map(|word| packages.iter().flat_map(move |it| self.program.functions_with(word, *it)))
-            .collect();
-        found.sort_unstable();
-        found.dedup();
-        found
+        let words = words.into_iter().collect();
+        match owner {
+            Some(owner) => self.program.functions_with(words, self.program.dependents(owner)),
+            None => self.program.functions_with(words, &(0..self.program.packages.len()).collect::<Vec<_>>()),
+        }
     }
 
     pub fn entries(&'p self, functions: &[FnId]) -> Vec<Point<'p>> {
@@ -76,11 +75,22 @@ impl<'p> Analysis<'p> {
         self.mentions(Mention::Function(function.id), function.is_production(), || {
             let (name, decl) = (function.name(), function.decl());
             let home = function.own_trait().map_or(function.package(), TypeDef::package);
-            let mut found = self.holding(self.spellings(name), Some(home));
-            if let Some(owner) = function.owner().filter(|_| function.own_trait().is_none()) {
-                found = self.naming(owner, owner.name(), found);
+            let mut found = match (function.owner(), function.own_trait()) {
+                (Some(owner), None) => self.naming(owner, owner.name(), self.holding(self.spellings(name), Some(home))),
+                // No path is followed into an impl of a library's trait for a library's type.
+                (None, None) if function.in_impl().is_some() => Vec::new(),
+                _ => self.holding(self.spellings(name), Some(home)),
+            };
+            let mut calling = self.holding(decl.has_receiver.then(|| Word::method(name)), Some(home));
+            let by_name = |user| self.types().methods_called(name, decl.parameters.len(), user).contains(&function);
+            match (function.owner(), function.own_trait()) {
+                (Some(owner), own) if owner.kind() != TypeKind::Trait => {
+                    self.keep_typed(&mut calling, [owner].into_iter().chain(own), by_name)
+                }
+                (None, None) => self.keep_typed(&mut calling, std::iter::empty(), by_name),
+                _ => {}
             }
-            found.extend(self.holding(decl.has_receiver.then(|| Word::method(name)), Some(home)));
+            found.extend(calling);
             found.retain(|it| function.is_visible_to(self.program.function(*it)));
             found.sort_unstable();
             found.dedup();
@@ -90,6 +100,21 @@ impl<'p> Analysis<'p> {
 
     pub fn callers(&'p self, function: Func<'p>) -> Vec<Point<'p>> {
         self.uses_of(function).iter().copied().filter(|it| matches!(it.op(), Op::Call(_))).collect()
+    }
+
+    /// Keeps the functions that can have a value of one of these types, and those in which a name alone is enough.
+    fn keep_typed(
+        &'p self,
+        functions: &mut Vec<FnId>,
+        types: impl Iterator<Item = TypeDef<'p>>,
+        is_plain_to: impl Fn(Func<'p>) -> bool,
+    ) {
+        if functions.len() > FEW {
+            let carriers: Vec<_> = types.map(|it| self.carriers(it)).collect();
+            functions.retain(|it| {
+                carriers.iter().any(|all| all.binary_search(it).is_ok()) || is_plain_to(self.program.function(*it))
+            });
+        }
     }
 
     /// Those among `functions` that can write a path with this name of a type or variant in it.
@@ -107,7 +132,8 @@ impl<'p> Analysis<'p> {
     fn holding_variant(&self, ty: TypeDef<'p>, variant: usize) -> Vec<FnId> {
         let name = ty.decl().variants.get(variant).map_or("", |it| &it.name);
         let own = (ty.kind() == TypeKind::Struct).then(|| Word::plain("Self"));
-        self.naming(ty, name, self.holding(self.spellings(name).into_iter().chain(own), Some(ty.package())))
+        let prefix = if ty.kind() == TypeKind::Enum && !ty.is_opened() { ty.name() } else { name };
+        self.naming(ty, prefix, self.holding(self.spellings(name).into_iter().chain(own), Some(ty.package())))
     }
 
     fn uses_of_field(&'p self, field: Field<'p>) -> Rc<[Point<'p>]> {
@@ -120,8 +146,9 @@ impl<'p> Analysis<'p> {
             }
             if owner.kind() == TypeKind::Struct {
                 found.extend(self.holding([Word::field(name)], home));
-                found.retain(|it| {
-                    field.decl().visibility > Visibility::Private || field.is_visible_to(self.program.function(*it))
+                found.retain(|it| field.is_visible_to(self.program.function(*it)));
+                self.keep_typed(&mut found, [owner].into_iter(), |user| {
+                    self.types().field_called(name, user) == Some(field)
                 });
             }
             found.sort_unstable();

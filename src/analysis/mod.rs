@@ -4,6 +4,7 @@
 //! everything, or when its [`Fuel`] runs out. A flow or a walk then says so, and a search for origins gives the
 //! points that it got to, which are of no known sort.
 
+mod carriers;
 mod constants;
 mod flow;
 mod holds;
@@ -15,7 +16,7 @@ mod point;
 mod summary;
 mod tasks;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::Hash;
 use std::rc::Rc;
 
@@ -25,7 +26,7 @@ use typed_arena::Arena;
 
 pub use self::constants::Numbers;
 pub use self::flow::{Flow, Following, Use};
-pub use self::origins::{Part, Reach};
+pub use self::origins::{Part, Reach, Tracer};
 pub use self::paths::{Event, Next, Walk};
 pub use self::places::Place;
 use self::point::Frame;
@@ -33,7 +34,7 @@ pub use self::point::Point;
 pub use self::summary::Summary;
 pub use self::tasks::Fate;
 use crate::base::Reason;
-use crate::hir::{FnId, Program};
+use crate::hir::{FnId, Program, TypeId};
 use crate::ir::{Graphs, Id, Key, Mention};
 use crate::knowledge::Types;
 
@@ -48,6 +49,8 @@ pub struct Analysis<'p> {
     arena: Arena<Frame<'p>>,
     frames: Memo<(FnId, Option<Point<'p>>), Option<&'p Frame<'p>>>,
     mentions: Memo<Mention, Rc<[Point<'p>]>>,
+    declarations: OnceCell<carriers::Declarations<'p>>,
+    carriers: Memo<TypeId, Rc<[FnId]>>,
     fates: Memo<(FnId, Id), Fate>,
     guards: Memo<FnId, Rc<[(Id, Point<'p>)]>>,
     /// The calls of each closure, and the sends that feed each read.
@@ -65,6 +68,8 @@ impl<'p> Analysis<'p> {
             program,
             graphs,
             arena: Arena::new(),
+            declarations: OnceCell::new(),
+            carriers: Memo::default(),
             frames,
             mentions,
             fates,

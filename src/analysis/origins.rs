@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::point::Identity;
 use super::{Flow, Following, Fuel, Path, Point, inside, within};
 use crate::hir::FnId;
 use crate::ir::{Key, NOTHING, Op};
@@ -23,33 +24,65 @@ pub enum Reach {
 /// A part of a value.
 pub type Part<'p> = (Point<'p>, Path);
 
-/// Visits parts nearest first, one for each `key`. `step` adds those that a part leads to, and is false if it leads nowhere.
-fn search<'p, K: Hash + Eq>(
-    seed: Part<'p>,
-    key: impl Fn(&Part<'p>) -> K,
-    step: &mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool,
-) -> Vec<Part<'p>> {
-    let (mut fuel, mut parts, mut seen, mut ends, mut next) =
-        (Fuel::new(1), vec![seed], FxHashSet::default(), Vec::new(), 0);
-    while let Some(part) = parts.get(next).cloned() {
-        if !part.0.is_nothing() && seen.insert(key(&part)) && (!fuel.burn() || !step(part.0, &part.1, &mut parts)) {
-            ends.push(part);
-        }
-        next += 1;
+type Step<'s, 'p> = &'s mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool;
+
+/// Visits parts nearest first, one for each key, however often it is run.
+struct Search<K> {
+    seen: FxHashSet<K>,
+    fuel: Fuel,
+}
+
+impl<K: Hash + Eq> Search<K> {
+    fn new() -> Self {
+        Search { seen: FxHashSet::default(), fuel: Fuel::new(1) }
     }
-    ends
+
+    /// `step` adds the parts that one leads to, and is false if it leads nowhere.
+    fn run<'p>(&mut self, seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: Step<'_, 'p>) -> Vec<Part<'p>> {
+        let (mut parts, mut ends, mut next) = (vec![seed], Vec::new(), 0);
+        while let Some(part) = parts.get(next).cloned() {
+            if !part.0.is_nothing()
+                && self.seen.insert(key(&part))
+                && (!self.fuel.burn() || !step(part.0, &part.1, &mut parts))
+            {
+                ends.push(part);
+            }
+            next += 1;
+        }
+        ends
+    }
+}
+
+/// Traces that share their fuel, and pass over what an earlier one has seen.
+pub struct Tracer(Search<(Identity, Path)>);
+
+impl Default for Tracer {
+    fn default() -> Self {
+        Tracer(Search::new())
+    }
+}
+
+impl Tracer {
+    pub fn trace<'p>(
+        &mut self,
+        seed: Part<'p>,
+        reach: Reach,
+        goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool,
+    ) -> Vec<Part<'p>> {
+        self.0.run(seed, |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| {
+            goes_on(point, path) && point.step_back(path, reach, next)
+        })
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.0.fuel.0 == 0
+    }
 }
 
 impl<'p> Point<'p> {
     /// Follows a part of it back, through every point for which `goes_on` holds, and gives the points where it starts.
     pub fn trace(self, path: Path, reach: Reach, mut goes_on: impl FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        self.trace_with(path, reach, &mut goes_on)
-    }
-
-    fn trace_with(self, path: Path, reach: Reach, goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        search((self, path), |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| {
-            goes_on(point, path) && point.step_back(path, reach, next)
-        })
+        Tracer::default().trace((self, path), reach, &mut goes_on)
     }
 
     pub fn origins(self, reach: Reach) -> Vec<Point<'p>> {
@@ -69,7 +102,7 @@ impl<'p> Point<'p> {
         goes_on: &mut dyn FnMut(Point<'p>) -> bool,
     ) -> Vec<Point<'p>> {
         let mut entered = FxHashSet::default();
-        let ends = search(
+        let ends = Search::new().run(
             (self, Path::new()),
             |(point, path)| (point.site(), path.last().copied()),
             &mut |point, path, next| {

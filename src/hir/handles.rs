@@ -192,6 +192,12 @@ impl<'p> TypeDef<'p> {
         self.program.items.names.variant(self.id, name)
     }
 
+    /// Whether an import may bring its variants into a scope, where they need no prefix.
+    pub fn is_opened(self) -> bool {
+        let mut names = self.program.other_names(self.name()).iter().copied().chain([self.name(), "Self"]);
+        names.any(|it| self.program.items.names.opened.contains(it))
+    }
+
     pub fn impls(self) -> &'p [ImplId] {
         &self.item().impls
     }

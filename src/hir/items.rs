@@ -51,6 +51,7 @@ pub struct ImplItem<'f> {
     pub owner: Option<TypeId>,
     /// If the program declares it.
     pub implemented: Option<TypeId>,
+    pub functions: SmallVec<[FnId; 4]>,
 }
 
 pub struct FileItem {
@@ -119,6 +120,7 @@ impl<'f> Items<'f> {
             scope: scopes[decl.scope],
             owner: None,
             implemented: None,
+            functions: SmallVec::new(),
         });
         self.impls.extend(impls);
         for (index, decl) in outline.functions.iter().enumerate() {
@@ -128,6 +130,7 @@ impl<'f> Items<'f> {
             }
             self.functions_by_name.entry(name).or_default().push(id);
             let in_impl = decl.in_impl.map(|it| ImplId(first_impl + it));
+            in_impl.into_iter().for_each(|it| self.impls[it.0].functions.push(id));
             self.functions.push(FnItem { decl, home: home(decl.home), index, body_scope: scopes[decl.scope], in_impl });
         }
         self.files[package].push(FileItem { scopes });
@@ -197,7 +200,7 @@ impl<'f> Items<'f> {
                     _ => None,
                 });
             owner.into_iter().for_each(|owner| self.types[owner.index()].impls.push(ImplId(index)));
-            self.impls[index] = ImplItem { decl, scope, owner, implemented };
+            (self.impls[index].owner, self.impls[index].implemented) = (owner, implemented);
         }
         for (id, function) in self.functions.iter().enumerate() {
             let block = function.in_impl.map(|it| &self.impls[it.0]);

@@ -19,6 +19,8 @@ use crate::base::{Name, Range, Role};
 use crate::syntax::outline::{Alias, Impl};
 use crate::syntax::{Member, ParsedFile};
 
+pub type Functions<'p> = smallvec::SmallVec<[Func<'p>; 2]>;
+
 /// The files of one package, or of one loose crate.
 pub struct Package {
     pub name: String,
@@ -40,8 +42,8 @@ pub struct Program<'f> {
 
 impl<'f> Program<'f> {
     pub fn new(packages: &'f [Package], indexed: Role, loading: Loading) -> Self {
-        let (items, macros) = rayon::join(|| Items::new(packages), || Macros::new(packages));
-        let words = WordIndex::new(packages, loading);
+        let (items, words) = rayon::join(|| Items::new(packages), || WordIndex::new(packages, loading));
+        let macros = Macros::new(packages);
         Program { packages, indexed, items, macros, words, dependents: dependents(packages) }
     }
 
@@ -79,6 +81,14 @@ impl<'f> Program<'f> {
 
     pub fn alias(&self, id: AliasId) -> (&'f Alias, ScopeId) {
         self.items.aliases[id.0]
+    }
+
+    pub fn impls(&self) -> impl Iterator<Item = ImplId> + use<> {
+        (0..self.items.impls.len()).map(ImplId)
+    }
+
+    pub fn functions_in(&self, id: ImplId) -> impl Iterator<Item = Func<'_>> + Clone {
+        self.items.impls[id.0].functions.iter().map(|&it| self.function(it))
     }
 
     pub fn implementation(&self, id: ImplId) -> (&'f Impl, ScopeId) {

@@ -59,6 +59,8 @@ pub struct Names<'f> {
     /// Every name that some scope holds, so that `Some` and `Vec` need no search through globs.
     known: FxHashSet<&'f str>,
     pub renames: FxHashMap<&'f str, Vec<&'f str>>,
+    /// The names of the types and modules that something is imported from.
+    pub opened: FxHashSet<&'f str>,
 }
 
 /// The imports being resolved, and the work left.
@@ -92,8 +94,12 @@ impl<'f> Names<'f> {
     pub fn add_imports(&mut self, scope: ScopeId, imports: &'f [Import]) {
         for import in imports {
             match import {
-                Import::Glob(path) => self.scopes[scope.0 as usize].globs.push(path),
+                Import::Glob(path) => {
+                    self.opened.extend(path.last().map(Name::as_str));
+                    self.scopes[scope.0 as usize].globs.push(path)
+                }
                 Import::Named { name, path } => {
+                    self.opened.extend(path.iter().rev().nth(1).map(Name::as_str));
                     self.known.insert(name);
                     self.imports.entry((scope, name)).or_insert(path);
                     if let Some(own) = path.last().filter(|own| *own != name && name != "_") {

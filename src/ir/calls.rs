@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::builder::Builder;
 use super::graph::{Id, Ids, Key, NOTHING, Op};
 use crate::base::Name;
-use crate::hir::{Func, Target, TypeDef};
+use crate::hir::{Func, Functions, Target, TypeDef};
 use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Reading, Ty};
 use crate::syntax::outline::{TypeExpr, TypeKind};
 use crate::syntax::tree::{Kind, NodeId};
@@ -18,7 +18,6 @@ pub enum Argument {
 }
 
 pub type Arguments = SmallVec<[Argument; 4]>;
-type Functions<'p> = SmallVec<[Func<'p>; 2]>;
 
 impl<'p> Builder<'p, '_> {
     pub fn lower(&mut self, argument: Argument) -> Id {
@@ -151,16 +150,12 @@ impl<'p> Builder<'p, '_> {
 
     /// Where the receiver's type does not tell: an extension trait's method, or the only one of that name.
     fn methods_by_name(&self, receiver: &Ty, name: &str, count: usize) -> Functions<'p> {
-        let (program, user) = (self.types.program, self.function);
         let is_extension =
             |it: &Func<'p>| it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait);
-        let found: Functions = (program.functions_named(name))
-            .filter(|it| it.decl().has_receiver && it.decl().parameters.len() == count && it.role() <= user.role())
-            .filter(|it| program.can_see(user.package(), it.package()) && it.is_visible_to(user))
-            .filter(|it| if receiver.is_open() { !knowledge::is_library_method(name) } else { is_extension(it) })
-            .collect();
-        let home = |it: &Func<'p>| it.own_trait().or(it.owner()).map(|it| it.id);
-        if found.iter().all(|it| home(it) == home(&found[0])) { found } else { Functions::new() }
+        match receiver.is_open() {
+            true => self.types.methods_called(name, count, self.function),
+            false => self.types.sole_methods(name, count, self.function, is_extension),
+        }
     }
 
     pub fn call_macro(&mut self, name: &str, arguments: Arguments) -> Id {

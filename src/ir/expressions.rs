@@ -158,21 +158,11 @@ impl<'p> Builder<'p, '_> {
                 None => base = self.dereference(base).unwrap_or(base),
             }
         }
-        match (name.parse(), self.only_field(name).filter(|_| self.ty(base).is_open())) {
+        match (name.parse(), self.ty(base).is_open().then(|| self.types.field_called(name, self.function)).flatten()) {
             (Ok(index), _) => self.nth(base, index),
             (_, Some(field)) => self.project(base, field),
             _ => self.named(Op::Field(Key::Named(Word::plain(name))), name, &[base], Ty::default()),
         }
-    }
-
-    /// The one field of this name that the function can see.
-    fn only_field(&self, name: &str) -> Option<Field<'p>> {
-        let (program, user) = (self.types.program, self.function);
-        let is_visible = |it: &Field| {
-            program.can_see(user.package(), it.package()) && it.owner().role() <= user.role() && it.is_visible_to(user)
-        };
-        let mut all = program.fields_named(name).filter(|it| it.owner().kind() == TypeKind::Struct).filter(is_visible);
-        all.next().filter(|_| all.next().is_none())
     }
 
     pub fn project(&mut self, base: Id, field: Field<'p>) -> Id {

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use super::families::{Known, known};
 use super::{Family, Head, Ty, Vocabulary, names};
 use crate::base::Name;
-use crate::hir::{AliasId, Field, Func, ImplId, Namespace, Program, ScopeId, Target, TypeDef};
-use crate::syntax::outline::{FunctionKind, Generic, TypeExpr};
+use crate::hir::{AliasId, Field, Func, Functions, ImplId, Namespace, Program, ScopeId, Target, TypeDef};
+use crate::syntax::outline::{FunctionKind, Generic, TypeExpr, TypeKind};
 
 /// The names that one type may look up. Aliases can double its size at each step.
 const FUEL: usize = 256;
@@ -68,6 +68,40 @@ impl<'p> Types<'p> {
     pub fn alias(&self, id: AliasId) -> Ty {
         let (alias, scope) = self.program.alias(id);
         self.read(&alias.ty, Context { scope, generics: [&alias.generics, &[]], within: None }, &mut { FUEL })
+    }
+
+    /// The field that a name means on a value of unknown type: the only one that the user can see.
+    pub fn field_called(&self, name: &str, user: Func<'p>) -> Option<Field<'p>> {
+        let is_visible = |it: &Field| {
+            self.program.can_see(user.package(), it.package())
+                && it.owner().role() <= user.role()
+                && it.is_visible_to(user)
+        };
+        let mut all =
+            self.program.fields_named(name).filter(|it| it.owner().kind() == TypeKind::Struct).filter(is_visible);
+        all.next().filter(|_| all.next().is_none() && !name.starts_with(|it: char| it.is_ascii_digit()))
+    }
+
+    /// The same for a method that takes so many arguments, with its receiver.
+    pub fn methods_called(&self, name: &str, count: usize, user: Func<'p>) -> Functions<'p> {
+        if super::is_library_method(name) { Functions::new() } else { self.sole_methods(name, count, user, |_| true) }
+    }
+
+    /// The wanted methods that the user can see, if they all belong to one type or trait.
+    pub fn sole_methods(
+        &self,
+        name: &str,
+        count: usize,
+        user: Func<'p>,
+        is_wanted: impl Fn(&Func<'p>) -> bool,
+    ) -> Functions<'p> {
+        let all = (self.program.functions_named(name))
+            .filter(|it| it.decl().has_receiver && it.decl().parameters.len() == count && it.role() <= user.role())
+            .filter(|it| is_wanted(it) && self.program.can_see(user.package(), it.package()) && it.is_visible_to(user));
+        let (home, mut first) = (|it: Func<'p>| it.own_trait().or(it.owner()).map(|it| it.id), None);
+        all.map(|it| (*first.get_or_insert(home(it)) == home(it)).then_some(it))
+            .collect::<Option<_>>()
+            .unwrap_or_default()
     }
 
     /// What an instance of `owner` dereferences to.

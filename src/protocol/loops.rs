@@ -201,17 +201,16 @@ fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
         |value: Point<'p>| value.origins(Reach::Frames).iter().all(|it| !it.stack().any(|it| head.encloses(it)));
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
     // A person types a line at a time, and no frames.
-    let is_terminal = read
-        .operand(0)
-        .made_from(Reach::Callers, |it| it.name() == "stdin" && matches!(it.op(), Op::Foreign { is_method: false }))
-        .is_some();
-    is_awaited
-        && !is_terminal
-        && outlives_turn(read.operand(0))
-        && match read.effect() {
-            // tokio documents that `read_until` leaves what it has read in the buffer.
-            Some(Effect::Read(Reading::Whole)) => read.name() != "read_until" || !outlives_turn(read.last_operand()),
-            Some(Effect::Read(Reading::Exact)) => !matches!(read.name(), "read_u8" | "read_i8"),
-            _ => false,
-        }
+    let is_terminal = || {
+        read.operand(0)
+            .made_from(Reach::Callers, |it| it.name() == "stdin" && matches!(it.op(), Op::Foreign { is_method: false }))
+            .is_some()
+    };
+    let keeps_part = match read.effect() {
+        // tokio documents that `read_until` leaves what it has read in the buffer.
+        Some(Effect::Read(Reading::Whole)) => read.name() != "read_until" || !outlives_turn(read.last_operand()),
+        Some(Effect::Read(Reading::Exact)) => !matches!(read.name(), "read_u8" | "read_i8"),
+        _ => false,
+    };
+    keeps_part && is_awaited && outlives_turn(read.operand(0)) && !is_terminal()
 }

@@ -49,7 +49,7 @@ impl<'p> Store<'p> {
 
     /// The types whose `drop` leads to one of these steps.
     pub(super) fn guard_types(&'p self, steps: impl IntoIterator<Item = Point<'p>>) -> Vec<TypeId> {
-        let mut found = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         for step in steps {
             let mut pending = vec![step];
             // A `drop` cannot wait, so it may spawn the removal.
@@ -64,7 +64,7 @@ impl<'p> Store<'p> {
                     );
                     !self.waits().is_requester(it)
                 });
-                pending.extend(tops.into_iter().filter_map(Point::routine));
+                pending.extend(tops.into_iter().filter_map(Point::routine).filter(|it| seen.insert(*it)));
             }
         }
         found

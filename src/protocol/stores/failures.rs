@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Pick, Store, Take};
-use crate::analysis::{Event, Next, Path, Point, Reach};
+use crate::analysis::{Event, Memo, Next, Path, Point, Reach};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
 
@@ -116,9 +116,12 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
             .iter()
             .any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
-    let is_about = |test: Point<'p>| match test.core().op() {
-        Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && test.depends_on(value)),
-        _ => case == Case::None && test.depends_on(value),
+    let tests = Memo::default();
+    let is_about = |test: Point<'p>| {
+        tests.get(test, || match test.core().op() {
+            Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && test.depends_on(value)),
+            _ => case == Case::None && test.depends_on(value),
+        })
     };
     let is_assertion =
         |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));

@@ -1,9 +1,7 @@
 //! Where resolvers go in, and the channels that they were made with.
 
-use rustc_hash::FxHashSet;
-
 use super::{Shape, Store};
-use crate::analysis::{Flow, Following, Path, Point, Reach};
+use crate::analysis::{Flow, Following, Path, Point, Reach, Tracer};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, End, Family, Ty};
 use crate::protocol::resolvers::Resolver;
@@ -82,12 +80,10 @@ impl<'p> Store<'p> {
         let site = if is_in_wrapper(&at) { at.stack().find(|it| !is_in_wrapper(it)).unwrap_or(at) } else { site };
         let mut put =
             Put { at, site, value: at.last_operand(), channels: Vec::new(), is_untraced: self.resolver.is_none() };
-        let (model, mut pending, mut seen) = (self.model, vec![put.value], FxHashSet::default());
-        while let Some(value) = pending.pop().filter(|_| self.resolver.is_some()) {
-            let goes_on = |it: Point<'p>, _: &Path| !self.is_access(it) && !it.is_read();
-            for (origin, path) in
-                value.trace(Path::new(), Reach::Anywhere, goes_on).into_iter().filter(|it| seen.insert(it.clone()))
-            {
+        let (model, mut pending, mut tracer) = (self.model, vec![put.value], Tracer::default());
+        while let Some(value) = pending.pop().filter(|_| self.resolver.is_some() && !tracer.is_cut_short()) {
+            let mut goes_on = |it: Point<'p>, _: &Path| !self.is_access(it) && !it.is_read();
+            for (origin, path) in tracer.trace((value, Path::new()), Reach::Anywhere, &mut goes_on) {
                 let has_resolver = |it: &Point| !it.is_nothing() && model.may_hold_resolver(it.ty());
                 match origin.op() {
                     _ if self.is_access(origin) => {}
@@ -134,6 +130,7 @@ impl<'p> Store<'p> {
                 }
             }
         }
+        put.is_untraced |= tracer.is_cut_short();
         (put.is_untraced || !put.channels.is_empty()).then_some(put)
     }
 

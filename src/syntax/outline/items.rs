@@ -248,6 +248,24 @@ impl TypeExpr {
         if let TypeExpr::Named(path, _) = self { path.last().map_or("", Name::as_str) } else { "" }
     }
 
+    /// The last name of each path in it.
+    pub fn each_name<'a>(&'a self, visit: &mut dyn FnMut(&'a str)) {
+        match self {
+            TypeExpr::Unknown => {}
+            TypeExpr::Named(path, parts) => {
+                // `Self::Item` and `T::Item` depend on their first.
+                path.first()
+                    .filter(|it| path.len() > 1 && it.starts_with(char::is_uppercase))
+                    .into_iter()
+                    .for_each(|it| visit(it));
+                visit(self.name());
+                parts.iter().for_each(|it| it.each_name(visit));
+            }
+            TypeExpr::Tuple(parts) | TypeExpr::Bounds(parts) => parts.iter().for_each(|it| it.each_name(visit)),
+            TypeExpr::Slice(inner) | TypeExpr::Borrowed(_, inner) => inner.each_name(visit),
+        }
+    }
+
     pub fn passing(&self) -> Passing {
         match self {
             TypeExpr::Borrowed(passing, _) => *passing,
