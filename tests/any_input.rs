@@ -117,6 +117,12 @@ fn cycles_end() {
         fn ping(n: &mut Node) -> oneshot::Sender<Node> { let tx = pong(n); n.waiters.push((n, tx)); n.waiters.pop().1 }
         fn pong(n: &mut Node) -> oneshot::Sender<Node> { ping(n) }
         async fn again() { sleep(Duration::from_secs(C0)).await; timeout(P, again()).await; timeout(Duration::ZERO, again()).await; }
+        struct Calls { pending: Mutex<HashMap<u64, oneshot::Sender<u8>>> }
+        impl Calls {
+            pub async fn call(&self, id: u64) { let (tx, rx) = oneshot::channel(); self.pending.lock().insert(id, tx); timeout(P, rx).await; }
+            pub fn on_reply(&self, id: u64, reply: u8) { self.pending.lock().remove(&id).map(|tx| tx.send(reply)); }
+            fn forget(self: Arc<Self>, id: u64) { tokio::spawn(async move { self.pending.lock().remove(&id); self.forget(id + 1); }); }
+        }
         #[path = \"cycles.rs\"] mod me; include!(\"cycles.rs\");";
     assert_eq!(beside_a_healthy_file(&Project::with(&[("cycles.rs", &code)])), (1, String::new()));
 }
