@@ -157,7 +157,7 @@ impl<'p> Search<'p, '_> {
                             ["Future", "IntoFuture", "Stream"].iter().any(|name| it.implements(name))
                         }) =>
                     {
-                        (same, false)
+                        (same, true)
                     }
                     key => (self.store(user, key, path), true),
                 }
@@ -245,6 +245,13 @@ impl<'p> Search<'p, '_> {
             Key::Field(id) if !matches!(self.following, Following::Parts | Following::Downward) => {
                 let field = analysis.program.field(id);
                 if analysis.types().field(field).is_generic() && matches!(at.op(), Op::Make { .. }) {
+                    // No call leads to a `drop`.
+                    if self.following == Following::Place && field.owner().implements("Drop") {
+                        self.flow.fields.push((id, path.clone()));
+                        let reads =
+                            analysis.reads(field).into_iter().filter(|it| it.function().trait_name() == Some("Drop"));
+                        reads.for_each(|read| self.reach(read, Some(path.clone())));
+                    }
                     return within(path, key);
                 }
                 if !self.flow.fields.iter().any(|(own, known)| *own == id && known == path) {

@@ -297,6 +297,11 @@ impl<'p> Point<'p> {
         })
     }
 
+    /// A call that could go to several impls may never go to the one in question.
+    pub fn has_several_targets(self) -> bool {
+        matches!(self.op(), Op::Call(targets) if targets.len() > 1)
+    }
+
     /// For an entry.
     pub fn parameter(self, index: usize) -> Option<Point<'p>> {
         let id = self.id as usize + 1 + index;

@@ -45,13 +45,21 @@ impl<'p> Point<'p> {
         if fates.contains(&Fate::Spawned) { Fate::Spawned } else { fates.first().copied().unwrap_or(Fate::Elsewhere) }
     }
 
+    /// For work that is spawned, whether its starter waits for it at once.
+    pub fn is_joined(self) -> bool {
+        let mut spawns = self.users().filter(|it| it.is(Effect::Spawn));
+        spawns.any(|spawn| spawn.users().any(|it| *it.op() == Op::Await))
+    }
+
     /// The entries of the routines that this step runs on its own task.
     pub fn runs(self) -> Vec<Point<'p>> {
-        match self.op() {
-            Op::Call(_) if self.fate() == Fate::Here => self.callees().collect(),
-            Op::Routine(entry) if self.fate() == Fate::Here => vec![self.to(*entry)],
-            _ => Vec::new(),
-        }
+        let is_here = matches!(self.op(), Op::Call(_) | Op::Routine(_)) && self.fate() == Fate::Here;
+        if is_here { self.starts() } else { Vec::new() }
+    }
+
+    /// The same, on any task.
+    pub fn starts(self) -> Vec<Point<'p>> {
+        if let Op::Routine(entry) = self.op() { vec![self.to(*entry)] } else { self.callees().collect() }
     }
 
     /// The steps that start its routine, on any task.

@@ -47,6 +47,21 @@ impl Builder<'_, '_> {
                 self.perform(Effect::Insert, name, &mut operands, Ty::default())
             }
             Meaning::Defer => self.future(|it| it.apply(first, &[])),
+            Meaning::Generate => {
+                let mut item = NOTHING;
+                self.repeat(None, &[], |it| {
+                    let next = it.apply(first, &[]);
+                    let end = it.split_on(Case::Ok, next);
+                    item = it.unwrap(Case::Ok, next);
+                    end.into_iter().collect()
+                });
+                self.list(Family::Iterator, &[item])
+            }
+            Meaning::OnExit => {
+                let entry = self.routine(false, |it| (it.lower_all(arguments), NOTHING).1);
+                let closure = self.add(Op::Routine(entry), &[], Ty::library(Family::Callback, []));
+                self.named(Op::Foreign { is_method: false }, name, &[closure], Ty::default())
+            }
             Meaning::Serve => self.serve(first, last),
             Meaning::When => {
                 let test = self.lower(first);

@@ -18,6 +18,9 @@ impl Builder<'_, '_> {
                 let flag = self.flag(true);
                 self.rejoin(flag, otherwise)
             }
+            // A macro's flag leaves only one branch.
+            (Kind::If, &[test, then, _]) if body.node(test).kind == Kind::Bool(true) => self.value(then),
+            (Kind::If, &[test, _, otherwise]) if body.node(test).kind == Kind::Bool(false) => self.value(otherwise),
             (Kind::If, &[test, then, otherwise]) => {
                 let (failures, value) = self.scoped(|it| (it.condition(test), it.value(then)));
                 let other = self.aside(failures, |it| it.value(otherwise));
@@ -160,7 +163,7 @@ impl Builder<'_, '_> {
     }
 
     /// `turn` gives the ways on which the loop ends by itself.
-    fn repeat(&mut self, label: Option<Name>, over: &[Id], turn: impl FnOnce(&mut Self) -> Vec<Arm>) -> Id {
+    pub fn repeat(&mut self, label: Option<Name>, over: &[Id], turn: impl FnOnce(&mut Self) -> Vec<Arm>) -> Id {
         let head = self.add(Op::Loop { end: NOTHING }, over, Ty::default());
         let outer = std::mem::replace(&mut self.turn, head);
         self.targets.push(Target { label, head: Some(head), breaks: Vec::new() });

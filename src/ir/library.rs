@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::calls::Argument;
 use super::control::item_of;
 use super::graph::{Id, Literal, NOTHING, Op};
-use crate::knowledge::{Case, Effect, End, Family, Head, Meaning, Ty};
+use crate::knowledge::{Case, Effect, End, Family, Head, Meaning, Reading, Ty};
 
 impl Builder<'_, '_> {
     /// `written` is the type that the call's path names.
@@ -51,7 +51,18 @@ impl Builder<'_, '_> {
             Meaning::Convert => self.named(Op::Pass, name, &[first], self.ty(first).clone()),
             Meaning::Share => self.named(Op::Pass, name, &operands, Ty { is_shared: true, ..ty }),
             Meaning::Copy => self.named(Op::Copy, name, &[first], ty),
-            Meaning::Collect => self.named(Op::Pass, name, &operands, Ty::library(Family::Queue, [item_of(&ty)])),
+            Meaning::Collect => {
+                match ty.family() {
+                    Some(Family::Connection) => {
+                        _ = self.effect(Effect::Read(Reading::Whole), name, &operands, Ty::default())
+                    }
+                    Some(Family::Receiver) => {
+                        _ = self.effect(Effect::Read(Reading::Ready), name, &operands, Ty::default())
+                    }
+                    _ => {}
+                }
+                self.named(Op::Pass, name, &operands, Ty::library(Family::Queue, [item_of(&ty)]))
+            }
             Meaning::List if operands.is_empty() => {
                 self.effect(Effect::New(Family::Queue), name, &[], Ty::library(Family::Queue, []))
             }

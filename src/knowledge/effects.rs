@@ -106,6 +106,8 @@ pub enum Effect {
     /// Splits work into batches of a given size.
     Batch,
     Drop,
+    /// Gives a value up without running its `drop`.
+    Forget,
     /// A value that no other call gives.
     Fresh,
     Unsafe,
@@ -224,6 +226,10 @@ pub enum Meaning {
     InsertWith,
     /// A closure that is called, or a future that is run, wherever the result is awaited.
     Defer,
+    /// An iterator of what a closure gives, until that is `None`.
+    Generate,
+    /// Runs its arguments when the scope ends.
+    OnExit,
     /// Puts the layers of a tower builder around a service.
     Serve,
     /// `bool::then`

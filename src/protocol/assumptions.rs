@@ -256,7 +256,10 @@ impl<'p> Model<'p> {
                 from_outside = from_outside.or(numbers.unknown);
             }
             breaches.extend(
-                gate.additions.iter().map(|it| named.breach(it.last_operand().constant().map(|it| it + 1.0), *it)),
+                gate.additions
+                    .iter()
+                    .filter(|_| !gate.is_counted_by_hand)
+                    .map(|it| named.breach(it.last_operand().constant().map(|it| it + 1.0), *it)),
             );
         }
         breaches.sort_by(|a, b| a.at.cmp(&b.at));
@@ -271,6 +274,9 @@ impl<'p> Model<'p> {
             _ if puts.is_empty() => Proof::Lost("no put of a store that it covers is in sight"),
             (_, Some(Some(_))) if gates.iter().any(|(_, it)| it.escapes) => {
                 Proof::Lost("its semaphore goes to code that is out of sight")
+            }
+            (_, Some(Some(_))) if gates.iter().any(|(_, it)| it.is_counted_by_hand) => {
+                Proof::Lost("its permits are forgotten and given back by hand")
             }
             (_, Some(Some((why, at)))) => Proof::Unenforced { why, at: at.location() },
             (_, Some(None)) => Proof::Holds,
@@ -288,6 +294,9 @@ fn open_to_callers<'p>(named: Named<'p>, model: &'p Model<'p>) -> Option<Point<'
 
 /// How a put gets past a gate, if it does.
 fn escape_from<'p>(gate: &Gate<'p>, store: &'p Store<'p>, put: &'p Put<'p>) -> Option<(Reason, Point<'p>)> {
+    if gate.is_private() {
+        return Some(("each call makes a semaphore of its own for this put", put.site));
+    }
     // A permit that is stored with the entry lasts until the reply.
     if put.value.made_from(Reach::Anywhere, |it| it.is(Effect::Acquire) && gate.gives(it)).is_some() {
         return None;

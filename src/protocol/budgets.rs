@@ -191,7 +191,9 @@ impl<'p> Sum<'p> {
                 let times: u64 = step
                     .loops()
                     .filter(|_| !step.is(Effect::Join))
-                    .map(|head| turns_of(head).unwrap_or(1))
+                    .map(|head| {
+                        turns_of(head).map_or(1, |turns| turns - u64::from(turns > 1 && skips_a_turn(step, head)))
+                    })
                     .fold(1, u64::saturating_mul);
                 way = self.of_step(step).terms().into_iter().fold(way, |way, it| {
                     way.then(Term {
@@ -228,6 +230,13 @@ fn is_run_in_place(step: Point) -> bool {
     };
     let is_future = step.ty().family().is_some_and(Family::is_future) && step.name() != "select!";
     takes_time && step.fate() == Fate::Here && !(is_future && is_wrapped())
+}
+
+/// Whether a test of the loop's counter decides about a step, as about a pause that is left out before the first try.
+fn skips_a_turn<'p>(step: Point<'p>, head: Point<'p>) -> bool {
+    let is_counter = |it: Point<'p>| it.is(Effect::Advance) && it.node().turn == head.id;
+    let mut tests = step.causes().filter(|it| matches!(it.op(), Op::Binary(_)) && head.encloses(*it));
+    tests.any(|it| it.made_from(Reach::Frames, is_counter).is_some())
 }
 
 /// How often a loop runs, if constants say.

@@ -6,6 +6,7 @@ use crate::analysis::{Path, Point, Reach};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
+use crate::syntax::tree::Operator;
 
 /// A limit that a function is given.
 pub struct Budget<'p> {
@@ -121,6 +122,7 @@ impl<'p> Model<'p> {
                 .all(|it| it.caller().is_none() || it.function().is_constant())
                 || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
             let is_aside = step.loops().next().is_some()
+                || step.guards().any(|(test, holds)| says_expired(test, holds, &is_given))
                 || is_used_up(*step)
                 || is_covered(*step)
                 || uses(timer)
@@ -140,8 +142,16 @@ impl<'p> Model<'p> {
                 self.analysis.types().signature(it.function()).parameters.iter().any(|it| it.is(Family::Duration))
             })
         };
+        // A twin that only supplies the time.
+        let has_default = |call: Point<'p>| {
+            call.callees().any(|entry| {
+                let mut calls = entry.steps().filter(|it| matches!(it.op(), Op::Call(_)));
+                calls.next().is_some_and(|it| takes_time(it) && it.operand(0).core().is_receiver())
+                    && calls.next().is_none()
+            })
+        };
         match step.op() {
-            Op::Call(_) if takes_time(step) => self
+            Op::Call(_) if takes_time(step) || has_default(step) => self
                 .timing
                 .all([step].into_iter())
                 .into_iter()
@@ -158,11 +168,12 @@ impl<'p> Model<'p> {
 
     /// Whether the turns of a loop are steps towards one result, and not each a piece of work of its own.
     fn is_one_call(&'p self, timer: Timer<'p>, step: Point<'p>, head: Point<'p>) -> bool {
-        let is_made_each_turn = timer.clock.stack().any(|it| head.encloses(it));
+        let is_put_by =
+            step.ty().is(Family::Future) && step.users().any(|it| matches!(it.effect(), Some(Effect::Push(_))));
+        let is_made_each_turn = timer.clock.stack().any(|it| head.encloses(it)) && !is_put_by;
         let is_finite = step.loops().all(|it| it.operands().len() > 0);
         let connects = timer.subject.work().iter().any(|it| it.is(Effect::Connect));
-        let gathers =
-            || self.leaves_loop(timer, head) && !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
+        let gathers = || !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
         is_made_each_turn
             && ((timer.subject.is(Effect::Park) && self.leaves_or_tests(timer))
                 || (is_finite && (connects || gathers())))
@@ -172,6 +183,18 @@ impl<'p> Model<'p> {
         timer.at.users().next().is_some()
             && timer.at.flow(crate::analysis::Following::Parts).uses.iter().any(|it| it.user.name() == "timed_out")
     }
+}
+
+/// Whether a test of the clock against the given limit, with this result, says that no time is left.
+fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
+    let is_limit = |side| test.operand(side).made_from(Reach::Frames, is_given).is_some();
+    let is_clock = |side| matches!(test.operand(side).core().effect(), Some(Effect::Now | Effect::Elapsed));
+    let (lower, upper) = match test.op() {
+        Op::Binary(Operator::Less | Operator::AtMost) => (0, 1),
+        Op::Binary(Operator::Greater | Operator::AtLeast) => (1, 0),
+        _ => return false,
+    };
+    if holds { is_limit(lower) && is_clock(upper) } else { is_clock(lower) && is_limit(upper) }
 }
 
 /// Whether a time is the given one itself, perhaps in other units.

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Model;
 use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
-use crate::analysis::{Flow, Following, Path, Place, Point, Reach, Summary};
+use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Head};
 
@@ -156,7 +156,11 @@ impl<'p> Model<'p> {
     }
 
     pub(super) fn exchange_in(&'p self, future: Point<'p>) -> Option<Exchange<'p>> {
-        let reads = self.reads.all(future.work().into_iter());
+        self.exchange_among(future.work())
+    }
+
+    fn exchange_among(&'p self, steps: Vec<Point<'p>>) -> Option<Exchange<'p>> {
+        let reads = self.reads.all(steps.into_iter());
         let mut seen = FxHashSet::default();
         let mut shared = reads.into_iter().filter(|it| {
             seen.insert(it.site()) && !is_iteration(*it) && !is_own_work(*it) && !is_made_for_one_reply(it.operand(0))
@@ -198,7 +202,33 @@ impl<'p> Model<'p> {
                 },
             )
         };
-        self.all_races().into_iter().filter_map(abandoned).collect()
+        self.races().into_iter().filter_map(abandoned).chain(self.aborted_exchanges()).collect()
+    }
+
+    /// The exchanges whose task is aborted by code that goes on to use their source.
+    fn aborted_exchanges(&'p self) -> Vec<Abandoned<'p>> {
+        let aborts = self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Abort), Effect::Abort);
+        let abandoned = |abort: Point<'p>| {
+            let mut spawns = abort.operand(0).origins(Reach::Anywhere).into_iter().filter(|it| it.is(Effect::Spawn));
+            spawns.find_map(|spawn| {
+                let is_shared =
+                    |it: &Exchange<'p>| self.analysis.type_of(it.source).is_shared && it.step.loops().next().is_none();
+                let entries = spawn.operand(0).work().into_iter().flat_map(Point::starts);
+                let exchange = self.exchange_among(entries.flat_map(Point::steps).collect()).filter(is_shared)?;
+                let uses_again = Summary::new(|it: Point<'p>| {
+                    it.site() == spawn.site()
+                        || (it.is(Effect::Send) && it.operand(0).places(Reach::Frames).contains(&exchange.source))
+                });
+                let way = abort.walk(&[], |event| match event {
+                    Event::Step(step) if uses_again.holds(step) => Next::Found,
+                    Event::Step(step) if !self.resets.holds(step) && *step.op() != Op::Exit => Next::Go,
+                    _ => Next::Stop,
+                });
+                let is_harmless = || exchange.compares_reply() || self.drains_first(&exchange);
+                (way.is_found() && !is_harmless()).then_some(Abandoned { exchange, site: abort, option: None })
+            })
+        };
+        aborts.into_iter().filter(|it| it.function().trait_name() != Some("Drop")).filter_map(abandoned).collect()
     }
 }
 

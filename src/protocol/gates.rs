@@ -1,8 +1,9 @@
 //! A limiter, and the steps that run under it.
 
 use super::Model;
-use crate::analysis::{Following, Point};
-use crate::hir::Field;
+use crate::analysis::{Flow, Following, Path, Point};
+use crate::hir::{Field, TypeId};
+use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family};
 
 pub struct Gate<'p> {
@@ -13,6 +14,10 @@ pub struct Gate<'p> {
     pub additions: Vec<Point<'p>>,
     /// Code that is out of sight gets the semaphore.
     pub escapes: bool,
+    /// Permits are forgotten, so only counting would tell how many there are.
+    pub is_counted_by_hand: bool,
+    /// The types that always have one of its permits.
+    keepers: Vec<TypeId>,
 }
 
 impl<'p> Model<'p> {
@@ -21,13 +26,22 @@ impl<'p> Model<'p> {
         let (fields, doing) = (flow.fields.iter().map(|(it, _)| self.analysis.program.field(*it)), |effect| {
             flow.acting().filter(|it| it.is(effect)).collect()
         });
-        let escapes = flow.is_cut_short || flow.acting().any(|it| matches!(it.op(), crate::ir::Op::Exit));
+        let escapes = flow.is_cut_short || flow.acting().any(|it| matches!(it.op(), Op::Exit));
+        let acquires: Vec<_> = doing(Effect::Acquire);
+        let paths = [Path::new(), [Key::Output].into_iter().collect()];
+        let permits = Flow::of(acquires.iter().flat_map(|it| paths.clone().map(|path| (*it, path))), Following::Value);
+        let kept_in = permits.fields.iter().map(|(it, _)| self.analysis.program.field(*it));
         Gate {
             limiter,
             fields: fields.collect(),
-            acquires: doing(Effect::Acquire),
+            acquires,
             additions: doing(Effect::AddPermits),
             escapes,
+            is_counted_by_hand: permits.acting().any(|it| it.is(Effect::Forget)),
+            keepers: kept_in
+                .filter(|it| !self.analysis.types().field(*it).is_optional())
+                .map(|it| it.owner().id)
+                .collect(),
         }
     }
 }
@@ -43,6 +57,17 @@ impl<'p> Gate<'p> {
             let mut work = self.limiter.operands().rev().skip(1);
             step.function() == self.limiter.function() && work.any(|it| it.depends_on(step))
         };
-        step.holds().iter().any(|it| self.gives(it.taken)) || is_counted()
+        let is_keeper =
+            |it: Point<'p>| it.ty().declared().is_some_and(|it| self.keepers.contains(&it)) && it.is_alive_at(step);
+        step.holds().iter().any(|it| self.gives(it.taken) && !it.may_be_empty())
+            || is_counted()
+            || step.all().any(is_keeper)
+    }
+
+    /// Whether the one that takes a permit has just made the semaphore, so that nobody else can ask for one.
+    pub fn is_private(&self) -> bool {
+        let is_beside =
+            |it: Point<'p>| it.entry() == self.limiter.entry() && it.node().turn == self.limiter.node().turn;
+        self.fields.is_empty() && matches!(self.acquires[..], [only] if is_beside(only))
     }
 }

@@ -24,7 +24,16 @@ impl<'p> Point<'p> {
                 || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)))
         };
         let is_counter = |it: Point<'p>| {
-            it.field().is_some() && it.steps().any(|step| counts(step) && step.operand(0).core().field() == it.field())
+            let is_number = matches!(it.ty().family(), Some(Family::Number(_)));
+            let reads = |field| {
+                if is_number {
+                    it.analysis().reads(field)
+                } else {
+                    it.steps().filter(|it| it.field() == Some(field)).collect()
+                }
+            };
+            it.assignments().any(counts)
+                || it.field().is_some_and(|field| reads(field).into_iter().flat_map(Point::changes).any(counts))
         };
         let is_fresh = |it: Point<'p>| counts(it) || it.is(Effect::Fresh) || is_counter(it);
         let mut found = None;
@@ -77,7 +86,13 @@ impl<'p> Model<'p> {
             Some(IgnoredId { sent: member, returned: *returned.first()? })
                 .filter(|_| !returned.iter().any(|it| is_used(*it)))
         };
-        sent.iter().copied().find_map(returned_by)
+        let is_compared = |id: &Point<'p>| {
+            id.flow(Following::Parts)
+                .uses
+                .iter()
+                .any(|it| it.path.is_empty() && matches!(it.user.op(), Op::Binary(op) if op.is_equality()))
+        };
+        sent.iter().copied().filter(|it| !is_compared(it)).find_map(returned_by)
     }
 
     /// The fields and locals of what these writes send that are fresh for each request.
@@ -147,10 +162,14 @@ impl<'p> Model<'p> {
 
     pub fn id_ignored_in(&'p self, exchange: &Exchange<'p>) -> Option<IgnoredId<'p>> {
         let flow = exchange.read.flow(Following::Parts);
+        let is_parsed = |it: &Point<'p>| {
+            matches!(it.op(), Op::Local { .. }) && it.ty().declared().is_some() && it.depends_on(exchange.read)
+        };
         let reply: Vec<_> = flow
             .locals
             .into_iter()
             .filter(|it| it.function() == exchange.read.anchor().function())
+            .chain(exchange.read.anchor().steps().filter(is_parsed))
             .chain([exchange.read])
             .collect();
         self.ignored_id(&self.ids_sent_by(&[exchange.write]), &reply).filter(|_| !exchange.compares_reply())
@@ -194,6 +213,7 @@ impl<'p> Store<'p> {
                 match origin.op() {
                     _ if !seen.insert(origin) => {}
                     Op::Literal(_) => {}
+                    Op::Foreign { is_method: false } if origin.name() == "format" => pending.extend(origin.operands()),
                     Op::Binary(_) | Op::Make { .. } | Op::Effect(Effect::InUnits(_)) => {
                         steps.push(origin);
                         pending.extend(origin.operands().filter(|_| origin.effect().is_none()));
@@ -219,6 +239,9 @@ impl<'p> Store<'p> {
                 Some("two requests can be made in one tick of this clock")
             }
             Op::Update(_) | Op::Field(Key::Field(_)) if is_narrow => Some("it has 8 bits, and wraps"),
+            Op::Update(_) if self.is_shared && counter.field().is_some_and(|it| is_cloned_by_hand(it, counter)) => {
+                Some("each clone counts for itself")
+            }
             Op::Field(Key::Field(_)) => {
                 let (field, function) = (source.field()?, source.function());
                 let is_by_shared_borrow =
@@ -250,6 +273,12 @@ impl<'p> Store<'p> {
             _ => None,
         }
     }
+}
+
+/// Whether a `clone` starts a counter of its own from this one.
+fn is_cloned_by_hand<'p>(counter: Field<'p>, read: Point<'p>) -> bool {
+    let is_copy = |it: &Point<'p>| it.function().trait_name() == Some("Clone") && it.core().field() == Some(counter);
+    !read.ty().is_shared && read.analysis().writes(counter).iter().any(is_copy)
 }
 
 /// For a read of a field, whether its function changes that field.

@@ -1,13 +1,16 @@
 //! Races that a loop runs again and again, and what that does to their timers and reads.
 
 use super::Model;
+use super::reuse::has_drop_guard;
 use super::timers::Timer;
-use crate::analysis::{Event, Next, Point, Reach, Summary};
+use crate::analysis::{Event, Next, Point, Reach, Summary, Walk};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading, names};
 
 pub struct Starved<'p> {
     pub timer: Timer<'p>,
+    /// The timer, or the call in the loop that makes it.
+    pub site: Point<'p>,
     /// What wins the race, and so starts the timer again.
     pub rival: Point<'p>,
 }
@@ -40,9 +43,15 @@ impl<'p> Point<'p> {
 }
 
 impl<'p> Timer<'p> {
+    /// Its site, or else the call that leads to it, that is in a loop.
+    pub(super) fn step_in_loop(self) -> Option<Point<'p>> {
+        self.site().stack().find(|it| it.loops().next().is_some())
+    }
+
     /// The loop that makes it anew, with its whole time, on each turn.
     pub(super) fn restarting_loop(self) -> Option<Point<'p>> {
-        let head = self.site().loops().next()?;
+        let step = self.step_in_loop()?;
+        let head = step.loops().next()?;
         let is_fresh = |time: Point<'p>| match time.ty().is(Family::Instant) {
             true => time
                 .origins(Reach::Frames)
@@ -51,7 +60,7 @@ impl<'p> Timer<'p> {
             false => !time.is_deadline(),
         };
         Some(head).filter(|head| {
-            self.clock.stack().any(|it| head.encloses(it) && it.id <= self.site().id)
+            self.clock.stack().any(|it| head.encloses(it) && it.id <= step.id)
                 && self.clock.effect().is_some()
                 && is_fresh(self.limit())
         })
@@ -59,13 +68,28 @@ impl<'p> Timer<'p> {
 }
 
 impl<'p> Model<'p> {
-    pub(super) fn all_races(&'p self) -> Vec<Point<'p>> {
-        self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Race), Effect::Race)
-    }
-
     /// Whether no way leads to another turn of a loop after a timer in it fires.
     pub(super) fn leaves_loop(&'p self, timer: Timer<'p>, head: Point<'p>) -> bool {
         !timer.after_firing(next_turn(head)).is_found()
+    }
+
+    /// Whether the same wait is always taken up again after a timer fires, with nothing changed.
+    pub(super) fn only_paces(&'p self, timer: Timer<'p>) -> bool {
+        let Some(head) = timer.at.loops().next() else { return false };
+        let waited = timer.subject.core();
+        let waited = if waited.is_read() { waited.operand(0).core() } else { waited };
+        let ends = |event| match event {
+            Event::Step(step) if step == timer.at => Next::Stop,
+            Event::Step(step)
+                if head.encloses(step)
+                    && !self.resets.holds(step)
+                    && !matches!(step.op(), Op::Update(_) | Op::Assign | Op::Panic) =>
+            {
+                Next::Go
+            }
+            _ => Next::Found,
+        };
+        waited.id < head.id && matches!(timer.after_firing(ends), Walk::Nothing)
     }
 
     /// The timers that are meant to fire, and that other events keep from it.
@@ -105,7 +129,7 @@ impl<'p> Model<'p> {
                     let period = future
                         .core()
                         .operand(0)
-                        .origins(Reach::Frames)
+                        .origins(Reach::Anywhere)
                         .into_iter()
                         .find(|it| it.is(Effect::Interval))
                         .map(|it| it.last_operand().constant());
@@ -127,10 +151,11 @@ impl<'p> Model<'p> {
                         .find(|(_, it)| it.work().into_iter().any(|it| self.reads.holds(it)))
                         .filter(|_| is_meant_to_fire())
                 };
-                Some(Starved { timer, rival: proof.or_else(traffic)?.1 })
+                let site = timer.clock.stack().find(|it| head.encloses(*it))?;
+                Some(Starved { timer, site, rival: proof.or_else(traffic)?.1 })
             })
         };
-        self.races(|it| matches!(it, Effect::Sleep | Effect::Timeout)).into_iter().filter_map(starved).collect()
+        self.races().into_iter().filter_map(starved).collect()
     }
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
@@ -152,9 +177,20 @@ impl<'p> Model<'p> {
                 .iter()
                 .any(|store| store.is_access(it) && store.reaper().is_some_and(|own| own.site() == it.site()))
         };
-        let is_heartbeat = |it: Point<'p>| {
-            it.is(Effect::Send)
-                && it.last_operand().made_from(Reach::Frames, |it| names::HEARTBEAT.is_in(it.name())).is_some()
+        let is_constant = |message: Point<'p>| {
+            message
+                .made_from(Reach::Frames, |it| matches!(it.op(), Op::Parameter(_) | Op::Field(_) | Op::Effect(_)))
+                .is_none()
+        };
+        let is_heartbeat = |it: Point<'p>| match it.op() {
+            Op::Effect(Effect::Send) => {
+                it.last_operand().made_from(Reach::Frames, |it| names::HEARTBEAT.is_in(it.name())).is_some()
+                    || (it.operand(0).ty().is(Family::Connection)
+                        && is_constant(it.last_operand())
+                        && race.repeats(&[Case::Nth(branch)], race.to(race.node().turn)))
+            }
+            Op::Call(_) => names::HEARTBEAT.is_in(it.name()) && self.writes.holds(it),
+            _ => false,
         };
         let chores = Summary::new(|it: Point<'p>| is_sweep(it) || is_heartbeat(it) || is_reaper(it));
         let (arm, rest): (Vec<_>, Vec<_>) = race.loops().take(1).flat_map(Point::turn).partition(is_arm);
@@ -165,18 +201,23 @@ impl<'p> Model<'p> {
     /// The races in which a read that keeps what it has so far can lose, while the loop reads on: the race, the read
     /// and the rival.
     pub fn torn_reads(&'p self) -> Vec<[Point<'p>; 3]> {
+        let replaces = Summary::new(|it: Point| it.is(Effect::Close) || it.is(Effect::Connect));
         let torn = |race: Point<'p>| {
             let (head, branches) = (race.loops().next()?, race.branches());
             branches.iter().filter(|(_, future)| head.encloses(future.core())).find_map(|(own, future)| {
                 let work = future.work().into_iter().filter(|it| head.encloses(*it));
-                let read = self.reads.all(work).into_iter().find(|it| loses_data(*it, head))?;
+                let read = self
+                    .reads
+                    .all(work)
+                    .into_iter()
+                    .find(|it| loses_data(*it, head) && !it.stack().any(has_drop_guard))?;
                 let goes_on = |(index, it): &&(u32, Point<'p>)| {
                     index != own
                         && !super::exchanges::is_shutdown(*it)
                         && race
                             .walk(&[Case::Nth(*index)], |event| match event {
                                 Event::Step(step) if step == race => Next::Found,
-                                Event::Step(step) if head.encloses(step) => Next::Go,
+                                Event::Step(step) if head.encloses(step) && !replaces.holds(step) => Next::Go,
                                 _ => Next::Stop,
                             })
                             .is_found()
@@ -184,7 +225,7 @@ impl<'p> Model<'p> {
                 Some([race, read, branches.iter().find(goes_on)?.1]).filter(|_| race.repeats(&[Case::Nth(*own)], head))
             })
         };
-        self.all_races().into_iter().filter_map(torn).collect()
+        self.races().into_iter().filter_map(torn).collect()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Event, Next, Point, Reach};
+use crate::analysis::{Event, Next, Point, Reach, Summary};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, Reading};
+use crate::knowledge::{Case, Effect, Family, Reading};
 
 pub struct ReadLimit<'p> {
     pub site: Point<'p>,
@@ -33,7 +33,7 @@ impl<'p> Model<'p> {
 
     fn reads_whole_reply(&'p self, read: Point<'p>, is_asked: bool) -> bool {
         let is_served = |head: Point<'p>| {
-            head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, head)
+            head.turn().any(|it| self.writes.holds(it) && it.id > read.id) || !ends_with_result(read, &[read], head)
         };
         match (read.effect(), read.loops().next()) {
             (Some(Effect::Read(Reading::Whole)), None) => true,
@@ -56,6 +56,7 @@ impl<'p> Model<'p> {
     /// Timers that start again on each turn of a loop that waits for one reply.
     pub fn restarted_reply_timers(&'p self) -> Vec<ReadLimit<'p>> {
         let limit = |timer: &Timer<'p>| {
+            let step = timer.step_in_loop()?;
             let head = timer.restarting_loop().filter(|it| it.operands().len() == 0)?;
             let whole_read = *self.reads.all(timer.subject.work().into_iter()).first()?;
             let failure = |event| match event {
@@ -77,14 +78,19 @@ impl<'p> Model<'p> {
             let fails = self.leaves_loop(*timer, head) && timer.after_firing(failure).is_found();
             let asks_again = head
                 .turn()
-                .any(|it| self.writes.holds(it) && (it.dominates(timer.site()) || timer.subject.work().contains(&it)));
-            let is_one_reply = fails && !asks_again && ends_with_result(timer.site(), head);
-            let is_bounded =
-                || has_deadline(timer.site()) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
+                .any(|it| self.writes.holds(it) && (it.dominates(step) || timer.subject.work().contains(&it)));
+            let is_one_reply = fails && !asks_again && ends_with_result(step, &[whole_read], head);
+            let is_bounded = || has_deadline(step) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
             let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
             (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
         };
-        self.timers().iter().filter_map(limit).collect()
+        let in_callers = |timer: &Timer<'p>| {
+            let is_helper = timer.step_in_loop().is_none() && timer.branch.is_none() && timer.subject.core().is_read();
+            let callers = if is_helper { timer.at.anchor().parents() } else { Vec::new() };
+            let own = callers.into_iter().filter_map(|it| timer.at.called_from(it)).map(Timer::of_timeout);
+            own.chain([*timer]).collect::<Vec<_>>()
+        };
+        self.timers().iter().filter_map(|it| in_callers(it).iter().find_map(limit)).collect()
     }
 
     pub(super) fn is_under_timer(&'p self, step: Point<'p>) -> bool {
@@ -99,7 +105,7 @@ impl<'p> Model<'p> {
 }
 
 /// Whether the loop can end, with success, because of what a read brought.
-fn ends_with_result<'p>(read: Point<'p>, head: Point<'p>) -> bool {
+fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -> bool {
     let is_failure = |it: Point| matches!(it.op(), Op::Wrap(case) if case.is_failure());
     let is_result = |exit: Point<'p>| {
         let value = exit.operand(0).core();
@@ -120,15 +126,23 @@ fn ends_with_result<'p>(read: Point<'p>, head: Point<'p>) -> bool {
                 && it.operands().all(|it| it.field().is_none())
         })
     };
-    exits.into_iter().any(is_result) || is_counted()
+    let is_buffer = |place| {
+        reads.iter().any(|it| it.operands().len() > 1 && it.last_operand().places(Reach::Frames).contains(&place))
+    };
+    let is_on_buffer = || {
+        let mut tests = read.causes().take_while(|it| head.encloses(*it));
+        tests.any(|test| test.operands().flat_map(|it| it.places(Reach::Frames)).any(is_buffer))
+    };
+    exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on.
-fn has_deadline(step: Point) -> bool {
-    let checks = |head: Point| {
+fn has_deadline<'p>(step: Point<'p>) -> bool {
+    let clock = Summary::new(|it: Point| it.is(Effect::Now) || it.is(Effect::Elapsed));
+    let checks = |head: Point<'p>| {
         head.turn().any(|it| {
             matches!(it.op(), Op::When(_))
-                && it.operand(0).made_from(Reach::Frames, |it| it.is(Effect::Now) || it.is(Effect::Elapsed)).is_some()
+                && it.operand(0).made_from(Reach::Frames, |it| !it.ty().is(Family::Future) && clock.holds(it)).is_some()
         })
     };
     step.above(|it| it.loops().find(|head| checks(*head)).map(drop)).is_some()

@@ -75,7 +75,7 @@ impl<'p> Model<'p> {
         let is_made_so = || {
             fields().filter(|it| it.is(Family::Waker)).count() == 1
                 && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker))
-                && !fields().any(|it| is_service(it) && !it.is_optional())
+                && !fields().any(|it| is_service(it) && !it.is_optional() || it.is(Family::Handler))
         };
         (ty.kind() == TypeKind::Struct && is_made_so())
             || types.vocabulary.is_resolver_type(&[program.module_name(ty.scope()).into(), ty.name().into()])

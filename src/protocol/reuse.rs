@@ -16,7 +16,10 @@ impl<'p> Model<'p> {
         start: Point<'p>,
         walk: impl FnOnce(&mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p>,
     ) -> Option<Vec<Point<'p>>> {
-        if exchange.compares_reply() || self.drains_first(exchange) || has_drop_guard(exchange.step) {
+        if exchange.compares_reply()
+            || self.drains_first(exchange)
+            || exchange.read.stack().chain([exchange.step]).any(|it| has_drop_guard(it) || is_marked_meanwhile(it))
+        {
             return None;
         }
         let owners = owners_of(exchange.read.operand(0));
@@ -84,6 +87,16 @@ pub(super) fn has_drop_guard(step: Point) -> bool {
             && it.users().all(|it| it.field().is_none() || it.users().all(|it| it.effect().is_none()))
     };
     step.steps().take_while(|it| it.id < step.id).any(|it| is_guard(it) && has_drop(it))
+}
+
+/// Whether a field is set before a step and set again after it, and is tested first: what is cut off there leaves a mark.
+fn is_marked_meanwhile(step: Point) -> bool {
+    let sets = |it: Point<'_>| (*it.op() == Op::Assign).then(|| it.operand(0).core().field().map(|it| it.id)).flatten();
+    let is_tested = |mark: Point| {
+        mark.causes().any(|test| test.made_from(Reach::Frames, |it| it.field().map(|it| it.id) == sets(mark)).is_some())
+    };
+    let mut marks = step.steps().filter(|it| sets(*it).is_some() && it.dominates(step));
+    marks.any(|mark| step.steps().any(|it| sets(it) == sets(mark) && step.dominates(it)) && is_tested(mark))
 }
 
 /// The functions at whose end the source is dropped.

@@ -107,6 +107,8 @@ impl<'p> Model<'p> {
         let is_time = |it: Point| it.ty().is(Family::Duration) || it.ty().is(Family::Instant);
         let sleep = |work: Point<'p>| match work.op() {
             Op::Effect(Effect::Sleep) => Some(work),
+            // A channel that delivers once, when its time is up.
+            Op::Effect(Effect::Read(_)) if work.operand(0).ty().is(Family::Timer) => self.sleep_in(work.operand(0)),
             // A future that is made from nothing but a time.
             Op::Foreign { .. }
                 if is_time(work.last_operand())
@@ -163,17 +165,14 @@ impl<'p> Model<'p> {
         self.timers.get_or_init(|| {
             let analysis = &self.analysis;
             let timeouts = analysis.effects(&analysis.holding_effects(|it| it == Effect::Timeout), Effect::Timeout);
-            let raced = self.races(|it| it == Effect::Sleep).into_iter().flat_map(|race| self.timers_at(race));
+            let raced = self.races().into_iter().flat_map(|race| self.timers_at(race));
             timeouts.into_iter().map(Timer::of_timeout).chain(raced).flat_map(|it| self.instances(it)).collect()
         })
     }
 
-    /// The races of production code, in the functions that may also have such an effect.
-    pub(super) fn races(&'p self, beside: impl Fn(Effect) -> bool) -> Vec<Point<'p>> {
-        let (mut functions, others) =
-            (self.analysis.holding_effects(|it| it == Effect::Race), self.analysis.holding_effects(beside));
-        functions.retain(|it| others.binary_search(it).is_ok());
-        self.analysis.effects(&functions, Effect::Race)
+    /// Those of production code.
+    pub(super) fn races(&'p self) -> Vec<Point<'p>> {
+        self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Race), Effect::Race)
     }
 
     pub(super) fn timers_at(&'p self, step: Point<'p>) -> Vec<Timer<'p>> {

@@ -8,10 +8,10 @@ pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
         Draft {
             message: format!("this can drop an exchange midway, and `{}` is used again", it.exchange.source.name()),
             related: vec![write.clone(), read],
-            steps: vec![write, it.site.label("another branch wins, and the reply is left unread")],
+            steps: vec![write, it.site.label("the exchange is cut off, and the reply is left unread")],
             note: "the reply that nobody read answers the next request".into(),
             help: vec!["run the exchange in a task of its own, or close the source when it is cut off".into()],
-            ..Draft::at(it.site, "drops the branches that lose")
+            ..Draft::at(it.site, "can drop the exchange before its reply is read")
         }
     });
     let reads = model.torn_reads().into_iter().map(|[race, read, rival]| Draft {

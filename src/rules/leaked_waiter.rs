@@ -1,4 +1,4 @@
-use super::verdict::{absent, found, require};
+use super::verdict::{found, require};
 use super::{Draft, Verdict};
 use crate::protocol::{Model, Store};
 
@@ -6,17 +6,20 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_peer()?;
     store.require_all_in_sight()?;
     require(store.outlives_failed_sends(), "nothing shows that it outlives a failed send")?;
-    absent(store.standing_cleanup(), "a drop guard, a sweep or a reaper removes abandoned entries")?;
-    let leaks = found(store.puts().iter().map(|put| (put, store.leak(put))), "no failed send leaves its entry behind")?;
-    let (put, (write, exit)) = leaks[0];
+
+    let leaks = found(
+        store.puts().iter().map(|put| (put, store.leak(put))),
+        "after a failed send, its own path, a drop guard, a sweep or a reaper removes the entry",
+    )?;
+    let (put, first) = leaks[0];
     Ok(vec![Draft {
         message: format!("a failed send leaves its waiter in `{}`", store.name()),
-        sites: leaks.iter().map(|(_, (write, _))| write.label("if this fails, the entry stays")).collect(),
+        sites: leaks.iter().map(|(_, leak)| leak.failing.label("if this fails, the entry stays")).collect(),
         related: vec![put.site.label("the waiter is stored first")],
         steps: vec![
             put.site.label("the waiter is stored"),
-            write.label("the send fails"),
-            exit.label("the function leaves"),
+            first.failing.label("the request cannot be sent"),
+            first.exit.label("the function leaves"),
         ],
         note: match store.is_keyed() {
             true => "each failure leaks an entry, which can also swallow a later reply with the same key".into(),

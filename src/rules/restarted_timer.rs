@@ -12,7 +12,7 @@ pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
         help: vec![
             "make it once, outside the loop: an interval, or a pinned sleep that is reset when it should be".into(),
         ],
-        ..Draft::at(it.timer.clock, "made anew on each turn")
+        ..Draft::at(it.site, "made anew on each turn")
     });
     drafts.collect()
 }

@@ -97,6 +97,8 @@ impl<'p> Store<'p> {
                 .filter(|it| !types.is_empty() && !is_inline(*it))
                 .find_map(|it| makes.within(it.entry()))
                 .or_else(by_closure)
+                // The guard is with a caller to whom the trail is lost.
+                .or_else(|| self.removals().next().filter(|_| !types.is_empty() && self.waits().lost.is_some()))
         };
         let is_started_at_put = |spawn: Point<'p>| {
             spawn.fate() == Fate::Spawned

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
 use crate::base::Reason;
-use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
+use crate::hir::{Field, FieldId, FnId, Func, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
 use crate::knowledge::{Effect, Family, Head, Ty};
 use crate::protocol::Model;
@@ -270,11 +270,16 @@ impl<'p> Discovery<'p> {
     /// Queues that hold no resolver, and are taken from at the back.
     fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let analysis = &self.model.analysis;
-        let packages: FxHashSet<_> = analysis
-            .holding([Word::method("pop_back")], None)
-            .into_iter()
-            .map(|it| analysis.program.function(it).package())
-            .collect();
+        let users =
+            |name| analysis.holding([Word::method(name)], None).into_iter().map(|it| analysis.program.function(it));
+        let shifting: Vec<_> = users("remove").filter(|it| removes_first(*it)).collect();
+        let is_shifted = |field: Field| {
+            shifting.iter().any(|it| {
+                field.is_visible_to(*it)
+                    && it.decl().body.is_some_and(|body| it.file().names_in(body).any(|it| it == field.name()))
+            })
+        };
+        let packages: FxHashSet<_> = users("pop_back").chain(shifting.iter().copied()).map(|it| it.package()).collect();
         let is_popped = |it: &Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
         for &field in fields
             .iter()
@@ -291,7 +296,9 @@ impl<'p> Discovery<'p> {
             let (queue, path): (_, Path) =
                 (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
             let ty = analysis.types().field(queue);
-            if ty.is(Family::Queue) && !is_vector(&queue.decl().ty) && !self.fields.contains(&(field.id, path.clone()))
+            if ty.is(Family::Queue)
+                && (!is_vector(&queue.decl().ty) || is_shifted(queue))
+                && !self.fields.contains(&(field.id, path.clone()))
             {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
@@ -299,7 +306,14 @@ impl<'p> Discovery<'p> {
     }
 }
 
-/// A `Vec` or a slice has only one end to take from.
+/// Whether a body has a `remove(0)`, without parsing it.
+fn removes_first(function: Func) -> bool {
+    let mut calls =
+        function.decl().body.into_iter().flat_map(|it| it.of(function.file().text()).split("remove").skip(1));
+    calls.any(|rest| rest.trim_start().strip_prefix('(').is_some_and(|it| it.trim_start().starts_with('0')))
+}
+
+/// A `Vec` or a slice has no `pop_front`.
 fn is_vector(ty: &TypeExpr) -> bool {
     match ty {
         TypeExpr::Named(_, arguments) => {

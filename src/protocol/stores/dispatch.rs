@@ -1,13 +1,12 @@
-//! The loops that read replies and complete a store's waiters, and what happens when they end or block.
+//! The loops that read replies and complete a store's waiters, and what happens when they block.
 
 use rustc_hash::FxHashSet;
 
+use super::Store;
 use super::cleanup::among;
-use super::{Purpose, Store};
-use crate::analysis::{Event, Fate, Next, Point, Summary, Walk};
-
+use crate::analysis::{Fate, Point};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect};
+use crate::knowledge::Effect;
 use crate::protocol::events::Input;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +33,15 @@ impl<'p> Store<'p> {
                             .filter(|it| *it != step && !matches!(it.op(), Op::Routine(_)))
                             .collect();
                         reads.retain(feeds);
-                        Some(Dispatcher { head, read: *reads.first()?, take: take.at })
+                        let brings_reply = |read: &&Point<'p>| {
+                            let mut inputs = take.inputs.iter().filter_map(|it| it.point());
+                            inputs.any(|input| input.stack().any(|it| it.site() == read.site()))
+                        };
+                        Some(Dispatcher {
+                            head,
+                            read: *reads.iter().find(brings_reply).or(reads.first())?,
+                            take: take.at,
+                        })
                     };
                     let own = step.loops().find_map(in_loop);
                     found.extend(own.filter(|it| found.iter().all(|known| known.head.site() != it.head.site())));
@@ -67,89 +74,16 @@ impl<'p> Store<'p> {
         })
     }
 
-    /// The way out of a dispatcher, after its source has ended, that leaves the waiters where they are.
-    pub fn stranding_exit(&'p self) -> Option<[Point<'p>; 3]> {
-        let replies: FxHashSet<_> = self.replies().map(|it| it.at).collect();
-        let is_drain = |it: &Point<'p>| !it.is(Effect::Remove) && !replies.contains(it);
-        let completing = self
-            .takes()
-            .iter()
-            .filter(|it| it.purpose == Purpose::Drain || it.purpose == Purpose::Move)
-            .map(|it| it.at);
-        let drains = self.with_messages(self.removals().filter(is_drain).chain(completing));
-        let guards = self.guard_types(drains.iter().copied());
-        let has_guard = Summary::new(|it: Point| {
-            matches!(it.op(), Op::Local { .. })
-                && it.ty().declared().is_some_and(|it| guards.contains(&it))
-                && !it.ty().is_shared
-        });
-        let is_supervised = drains.iter().any(|it| it.function().trait_name() != Some("Drop"));
-        let (drain, model) = (among(drains.iter().copied()), self.model);
-        let mut exits = Vec::new();
-        for dispatcher in self.dispatchers().iter().filter(|it| {
-            it.head
-                .above(|up| {
-                    up.steps()
-                        .find(|it| *it.op() != Op::Exit && matches!(it.op(), Op::Local { .. }) && has_guard.holds(*it))
-                })
-                .is_none()
-        }) {
-            let head = dispatcher.head;
-            let is_owner = self.puts().iter().all(|it| self.is_on_dispatcher(it.at)) || !self.is_shared;
-            let is_awaited = || {
-                head.climb(|_| true)
-                    .into_iter()
-                    .flat_map(Point::starters)
-                    .any(|it| it.fate() != Fate::Here && it.users().flat_map(Point::users).next().is_some())
-            };
-            let read = dispatcher.read;
-            let start = read
-                .flow(crate::analysis::Following::Downward)
-                .acting()
-                .find(|it| *it.op() == Op::Output)
-                .unwrap_or(read);
-            for outcome in [&[Case::Err][..], &[Case::Ok, Case::Err]] {
-                let way = start.walk(outcome, |event| match event {
-                    Event::Step(step) if step == head || drain.holds(step) => Next::Stop,
-                    Event::Step(step)
-                        if head.encloses(step)
-                            && (*step.op() == Op::Panic || step.site() == dispatcher.take.anchor().site()) =>
-                    {
-                        Next::Stop
-                    }
-                    // It may be telling whoever does fail them.
-                    Event::Step(step)
-                        if is_supervised
-                            && (model.resets.holds(step)
-                                || model.writes.holds(step)
-                                || matches!(step.op(), Op::Foreign { is_method: true }) && !head.encloses(step)) =>
-                    {
-                        Next::Stop
-                    }
-                    Event::Step(step) if step.is(Effect::Connect) && !head.encloses(step) && !is_owner => Next::Found,
-                    Event::Step(_) => Next::Go,
-                    Event::End(_) if is_owner || (is_supervised && is_awaited()) => Next::Stop,
-                    Event::End(_) => Next::Found,
-                });
-                if let Walk::Found(steps) = way {
-                    let is_jump = |it: &&Point<'p>| matches!(it.op(), Op::Break | Op::Return) && head.encloses(**it);
-                    let exit = steps.iter().find(is_jump).copied().unwrap_or(head);
-                    let is_on_purpose = exit
-                        .causes()
-                        .take(1)
-                        .any(|it| !it.depends_on(read) && crate::protocol::exchanges::is_shutdown(it));
-                    exits.extend((!is_on_purpose).then(|| [read, exit, steps.last().copied().unwrap_or(exit)]));
-                }
-            }
-        }
-        exits.into_iter().min_by_key(|it| it[1].location())
-    }
-
     /// The steps by which a dispatcher comes to wait for a reply that only it could deliver: its own first, the wait last.
     pub fn waits_of_dispatcher(&'p self) -> Vec<Vec<Point<'p>>> {
         let (mut found, mut seen, takes) = (Vec::new(), FxHashSet::default(), among(self.replies().map(|it| it.at)));
-        let mut ways: Vec<Vec<Point<'p>>> =
-            self.waits().points.iter().filter(|_| !self.dispatchers().is_empty()).map(|it| vec![*it]).collect();
+        let mut ways: Vec<Vec<Point<'p>>> = self
+            .waits()
+            .points
+            .iter()
+            .filter(|it| !self.dispatchers().is_empty() && !it.name().starts_with("poll"))
+            .map(|it| vec![*it])
+            .collect();
         while let Some(way) = ways.pop() {
             let step = way[0];
             let is_raced = step
@@ -174,12 +108,12 @@ impl<'p> Store<'p> {
                     .then_some(way),
                 );
             } else if !also_dispatches() {
-                // A call that could go to several impls may never go to this one.
-                let is_certain = |it: &Point| !matches!(it.op(), Op::Call(targets) if targets.len() > 1);
+                let is_waited_for =
+                    |it: &Point| (it.fate() == Fate::Here || it.is_joined()) && !it.has_several_targets();
                 ways.extend(
-                    step.parents()
+                    step.starters()
                         .into_iter()
-                        .filter(is_certain)
+                        .filter(is_waited_for)
                         .map(|it| std::iter::once(it).chain(way.iter().copied()).collect()),
                 );
             }

@@ -260,6 +260,7 @@ impl<'p> Store<'p> {
                     None if !is_chosen
                         && *hop.at.op() != Op::Exit
                         && !hop.at.is(Effect::Race)
+                        && !hop.at.operand(0).core().has_several_targets()
                         && !self.has_timed_twin(hop.at) =>
                     {
                         found.push(hop.at)

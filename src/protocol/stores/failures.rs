@@ -3,9 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{Pick, Store, Take};
-use crate::analysis::{Event, Memo, Next, Path, Point, Reach};
+use crate::analysis::{Event, Fate, Memo, Next, Path, Point, Reach};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
+use crate::protocol::resolvers::Resolver;
 
 impl<'p> Store<'p> {
     /// The panics that a reply without a waiter leads to.
@@ -80,9 +81,24 @@ impl<'p> Store<'p> {
                 || take.at.above(|it| it.loops().next()).is_some()
                 || take.at.starters().is_empty()
         };
-        let completions =
-            self.replies().filter(is_for_all).flat_map(|it| &it.completions).filter(|it| it.is(Effect::Send));
-        completions.flat_map(|it| consequences(*it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
+        let has_own_task = |it: &Point<'p>| {
+            it.anchor().routine().is_some_and(|it| it.fate() == Fate::Spawned) && it.anchor().loops().next().is_none()
+        };
+        let own = self.replies().filter(is_for_all).flat_map(|take| {
+            take.completions
+                .iter()
+                .copied()
+                .filter(move |it| it.anchor().entry() == take.at.anchor().entry() || !has_own_task(it))
+        });
+        // A stored closure runs on the task that takes it out.
+        let callbacks = self
+            .puts()
+            .iter()
+            .filter(|_| self.resolver == Some(Resolver::Callback))
+            .flat_map(|it| it.value.routines().to_vec());
+        let in_callbacks = callbacks.flat_map(Point::steps).filter(|it| it.operand(0).ty().is(Family::Oneshot));
+        let completions = own.chain(in_callbacks).filter(|it| it.is(Effect::Send));
+        completions.flat_map(|it| consequences(it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
     }
 
     /// A wait that can be given up: it is timed, raced, or in a future that any caller may drop.
@@ -141,6 +157,12 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
             Next::Stop
         }
         Event::Step(step) if matches!(step.op(), Op::Next(_)) => Next::Stop,
+        // A dispatcher that ends with an error has done its part.
+        Event::Step(step)
+            if *step.op() == Op::Return && step.loops().next().is_some() && step.function() != value.function() =>
+        {
+            Next::Stop
+        }
         Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !step.depends_on(value) => Next::Stop,
         _ => Next::Go,
     });

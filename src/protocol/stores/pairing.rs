@@ -2,7 +2,7 @@
 
 use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, Take};
-use crate::analysis::{Event, Following, Next, Point, Reach};
+use crate::analysis::{Event, Following, Next, Place, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
 use crate::syntax::outline::{Passing, TypeKind};
@@ -57,7 +57,9 @@ impl<'p> Store<'p> {
             let ty = self.model.analysis.program.type_def(id);
             ty.kind() == TypeKind::Enum && ty.fields().len() == 0
         };
-        let is_open = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.is_exposed();
+        let is_open = |it: Point| {
+            matches!(it.op(), Op::Parameter(_)) && it.is_exposed() || it.users().any(|it| *it.op() == Op::Lend)
+        };
         let origins = || {
             value
                 .trace(Default::default(), Reach::Callers, |it, _| !is_open(it))
@@ -204,7 +206,24 @@ impl<'p> Store<'p> {
                 && made.is_some()
                 && made == function.owner().map(|it| it.id)
         };
-        !self.is_checked_free(put) && !put.at.is_always_under(is_constructor)
+        !self.is_checked_free(put) && !put.at.is_always_under(is_constructor) && !self.is_fresh_local_at(put)
+    }
+
+    /// Whether it is a local that is made anew, or looked at, on every way from a put to this one.
+    fn is_fresh_local_at(&'p self, put: &Put<'p>) -> bool {
+        let Place::Local(local) = self.place else { return false };
+        let leads_here = |earlier: &Put<'p>| {
+            earlier.at.entry() != local.entry()
+                || earlier
+                    .at
+                    .walk(&[], |event| match event {
+                        Event::Step(step) if step == put.at => Next::Found,
+                        Event::Step(step) if step != local && *step.op() != Op::Exit => Next::Go,
+                        _ => Next::Stop,
+                    })
+                    .is_found()
+        };
+        !self.is_shared && !self.puts().iter().any(leads_here)
     }
 
     pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {

@@ -97,8 +97,11 @@ impl<'p> Store<'p> {
                     }
                     // A call out of sight that gives a pair, of which the resolver is the first.
                     Op::Foreign { .. } if path[..] == [Key::Nth(0)] => put.channels.push(origin),
-                    Op::Make { variant: Some((ty, _)), .. }
-                        if model.is_promise(model.analysis.program.type_def(*ty)) =>
+                    Op::Make { .. } | Op::Effect(Effect::New(_))
+                        if origin
+                            .ty()
+                            .declared()
+                            .is_some_and(|it| model.is_promise(model.analysis.program.type_def(it))) =>
                     {
                         put.is_untraced = true
                     }

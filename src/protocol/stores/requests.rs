@@ -1,8 +1,7 @@
 //! The writes that a put's request goes out by, and their order.
 
 use super::{Fact, Put, Store};
-use crate::analysis::{Event, Flow, Following, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
-use crate::base::Answer;
+use crate::analysis::{Event, Flow, Following, Next, Path, Point, Reach, Summary};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
 use crate::protocol::resolvers::Resolver;
@@ -19,6 +18,10 @@ pub struct Request<'p> {
 impl<'p> Store<'p> {
     /// Those of the nearest function on each way up that has any.
     pub(in crate::protocol) fn requests(&'p self, put: &Put<'p>) -> Vec<Request<'p>> {
+        self.writes_near(put, |step| self.waits().first_after(step).is_none())
+    }
+
+    fn writes_near(&'p self, put: &Put<'p>, may_climb: impl Fn(Point<'p>) -> bool) -> Vec<Request<'p>> {
         let mut found = Vec::new();
         let answers = self
             .completions
@@ -28,10 +31,9 @@ impl<'p> Store<'p> {
                 self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site()))
                     && self.is_for_same_message(*it, step)
             };
-            let (wait, writes) = (self.waits().first_after(step), self.waits().window(step).filter(is_request));
-            let count = found.len();
+            let (count, writes) = (found.len(), self.waits().window(step).filter(is_request));
             found.extend(writes.map(|write| Request { write, put: step }));
-            found.len() == count && wait.is_none() && step.loops().next().is_none()
+            found.len() == count && may_climb(step) && step.loops().next().is_none()
         });
         found
     }
@@ -113,13 +115,20 @@ impl<'p> Store<'p> {
                 let is_id = |it: Point| {
                     !matches!(it.op(), Op::Literal(_)) && !it.is_receiver() && it.function() == write.function()
                 };
-                let mut ids = Vec::new();
+                let (mut ids, mut fields) = (Vec::new(), Vec::new());
                 key.ingredients(Reach::Callers, |it| {
                     ids.extend(Some(it.site()).filter(|_| is_id(it) && matches!(it.op(), Op::Local { .. })));
+                    fields.extend(
+                        it.field().filter(|_| is_id(it) && matches!(it.ty().family(), Some(Family::Number(_)))),
+                    );
                     !it.is_receiver()
                 });
                 write.operands().skip(1).chain([write]).any(|it| {
-                    it.made_from(Reach::Frames, |it| ids.contains(&it.site()) && !it.operand(0).is_receiver()).is_some()
+                    it.made_from(Reach::Frames, |it| {
+                        ids.contains(&it.site()) && !it.operand(0).is_receiver()
+                            || it.field().is_some_and(|it| fields.contains(&it))
+                    })
+                    .is_some()
                 })
             }
             None => self.is_queue(),
@@ -131,6 +140,8 @@ impl<'p> Store<'p> {
                 .find(|it| *it.op() == Op::Await && it.function() == write.function())
                 .unwrap_or(write)
         };
+        // An async helper does nothing until it is awaited.
+        let stored = |put: Point<'p>| if put.callees().any(Point::is_async) { done(put) } else { put };
         let is_locked_across = |it: &Request<'p>| {
             it.write
                 .above(|step| {
@@ -140,7 +151,8 @@ impl<'p> Store<'p> {
                 })
                 .is_some()
         };
-        let requests = self.requests(put);
+        // The id ties a request to its put, also where a helper both puts and waits.
+        let requests = if put.key().is_some() { self.writes_near(put, |_| true) } else { self.requests(put) };
         // Nothing else runs on its thread between two steps that do not wait.
         let is_one_thread = || {
             put.at
@@ -156,11 +168,14 @@ impl<'p> Store<'p> {
                 && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies())
                 && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply())
         };
-        let is_sent_later = requests.iter().any(|it| done(it.write).id > it.put.id);
-        requests
-            .into_iter()
-            .filter(|_| self.is_shared && !is_sent_later)
-            .find(|it| it.write.dominates(it.put) && is_same_request(it.write) && !is_locked_across(it) && is_open())
+        let is_sent_later = requests.iter().any(|it| done(it.write).id > stored(it.put).id);
+        requests.into_iter().filter(|_| self.is_shared && !is_sent_later).find(|it| {
+            it.write.dominates(stored(it.put))
+                && is_same_request(it.write)
+                && !is_locked_across(it)
+                && !is_lent_locked(put, it.write)
+                && is_open()
+        })
     }
 
     /// Whether a lock is the one that its accesses go through.
@@ -191,48 +206,16 @@ impl<'p> Store<'p> {
         };
         self.replies().any(|it| it.at.walk(&[Case::None], keeps).is_found())
     }
+}
 
-    /// In a map, a leak matters only if the store is used again, and a timeout that does remove its entry shows that.
-    pub fn outlives_failed_sends(&'p self) -> bool {
-        let is_tidy = || self.ways_past_cleanup().iter().any(|(_, way)| way.is_no());
-        self.is_shared && self.shape != super::Shape::Slot && (!self.is_keyed() || is_tidy())
-    }
-
-    /// The write whose failure leaves the entry behind, and the exit that it takes.
-    pub fn leak(&'p self, put: &Put<'p>) -> Answer<(Point<'p>, Point<'p>)> {
-        let requests = self.requests(put).into_iter().filter(|it| it.put.dominates(it.write));
-        // A channel of this process fails only when whoever would have answered is gone for good.
-        let is_on_wire = |it: &Request<'p>| {
-            self.model.writes.all([it.write].into_iter()).iter().any(|it| !it.operand(0).ty().is(Family::Sender))
-        };
-        let Some(request) =
-            requests.into_iter().next().filter(is_on_wire).filter(|it| !super::cleanup::gives_up_connection(it.write))
-        else {
-            return Answer::No;
-        };
-        let (cleanup, mut has_left) = (self.cleanup(), false);
-        let way = request.write.walk(&[Case::Err], |event| match event {
-            Event::Step(step)
-                if cleanup.holds(step) || (!has_left && self.waits().is_wait(step)) || *step.op() == Op::Panic =>
-            {
-                Next::Stop
-            }
-            Event::Step(step) if step.is(Effect::Close) => Next::Stop,
-            Event::Step(step) => {
-                has_left |= *step.op() == Op::Return
-                    && step.guards().next().is_some_and(|(test, _)| test.depends_on(request.write));
-                Next::Go
-            }
-            Event::End(_) if has_left => Next::Found,
-            Event::End(_) => Next::Stop,
-        });
-        match way {
-            Walk::Found(steps) => Answer::Yes((
-                request.write,
-                steps.into_iter().find(|it| *it.op() == Op::Return).unwrap_or(request.write),
-            )),
-            Walk::Nothing => Answer::No,
-            Walk::CutShort => Answer::Unknown(TOO_LARGE),
-        }
-    }
+/// Whether the routine of a step is given the store from behind its lock.
+fn is_lent_locked<'p>(put: &Put<'p>, step: Point<'p>) -> bool {
+    let is_given = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.entry().site() == step.entry().site();
+    let ends = |value: Point<'p>, stops: &dyn Fn(Point<'p>) -> bool| {
+        value
+            .trace(Path::new(), Reach::Callers, |it, _| !it.is(Effect::Lock) && !stops(it))
+            .into_iter()
+            .map(|(it, _)| it)
+    };
+    ends(put.at.operand(0), &is_given).any(|it| is_given(it) && ends(it, &|_| false).any(|it| it.is(Effect::Lock)))
 }

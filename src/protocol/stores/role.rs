@@ -70,7 +70,7 @@ impl<'p> Store<'p> {
         {
             return (Jobs, "it is an inbox, which is read before anything that could be a reply");
         }
-        if self.shape == Shape::Slot && self.place.field().is_some_and(|it| self.model.is_queued(it.owner())) {
+        if self.shape == Shape::Slot && self.is_part_of_message() {
             return (Jobs, "each message has one of its own");
         }
         if self.is_for_streams() {
@@ -150,6 +150,9 @@ impl<'p> Store<'p> {
             {
                 (Subscriptions, "nothing shows that its senders are for one reply")
             }
+            _ if self.shape != Shape::Map && !has_request && self.replies().all(|it| is_overheard(it)) => {
+                (Interchangeable, "what a waiter gets also goes to listeners, so it is an event and nobody's reply")
+            }
             _ if self.shape != Shape::Map && is_unasked => {
                 (Interchangeable, "no request goes out for a waiter, so any of them may have what comes")
             }
@@ -171,6 +174,19 @@ impl<'p> Store<'p> {
             }
             _ => (Results, "work in this process completes its entries"),
         }
+    }
+
+    /// Whether its owner travels through a queue, or is a new copy at each put.
+    fn is_part_of_message(&'p self) -> bool {
+        let is_in_copy = |put: &Put<'p>| {
+            let owner = put.at.operand(0).operand(0);
+            matches!(owner.op(), Op::Local { .. })
+                && *owner.operand(0).op() == Op::Copy
+                && !owner.ty().is_shared
+                && !self.is_shared
+        };
+        self.place.field().is_some_and(|it| self.model.is_queued(it.owner()))
+            || !self.puts().is_empty() && self.puts().iter().all(is_in_copy)
     }
 
     fn is_read_from_wire(&'p self) -> bool {
@@ -329,4 +345,20 @@ impl<'p> Store<'p> {
         let is_named_so = payload.into_iter().chain([self.name()]).any(|it| names::PERSON.is_in(it));
         is_named_so && !self.is_read_from_wire()
     }
+}
+
+/// Whether the value that a take gives its waiter is also given to each of a list of others.
+fn is_overheard(take: &Take) -> bool {
+    take.completions.iter().any(|completion| {
+        let mut whole = completion.payload().core();
+        while matches!(whole.op(), Op::Field(_) | Op::Unwrap(_)) {
+            whole = whole.operand(0).core();
+        }
+        let mut others = whole.flow(Following::Parts).uses.into_iter().filter(|it| it.position > 0).map(|it| it.user);
+        others.any(|it| {
+            let is_each =
+                it.loops().next().is_some_and(|head| head.operands().len() > 0 && !head.encloses(*completion));
+            (*it.op() == Op::Invoke || it.is(Effect::Send)) && is_each
+        })
+    })
 }

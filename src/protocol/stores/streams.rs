@@ -31,7 +31,9 @@ impl<'p> Store<'p> {
                         .any(|it| self.waits().is_requester(it))
                 };
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
-                !self.may_answer_once()
+                // What has a source of its own is a live object, and no request.
+                self.model.contains(&self.element, &[Family::Receiver, Family::Connection])
+                    || !self.may_answer_once()
                     || self.replies().any(is_put_back)
                     || match self.replies().all(is_removed) {
                         true => {
@@ -77,6 +79,9 @@ impl<'p> Store<'p> {
                 && !self.is_access(it)
                 && it.last_operand().inputs(self.model, |_| false).iter().any(|it| matches!(it, Input::Read(_)))
         };
-        !self.has_request(put) && put.value.made_from(Reach::Frames, is_picked).is_some()
+        let is_after_pick = || {
+            self.resolver == Some(Resolver::Sender) && put.at.steps().any(|it| it.dominates(put.at) && is_picked(it))
+        };
+        !self.has_request(put) && (put.value.made_from(Reach::Frames, is_picked).is_some() || is_after_pick())
     }
 }

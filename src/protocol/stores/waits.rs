@@ -67,10 +67,6 @@ impl<'p> Waits<'p> {
         self.hops.iter().filter_map(|it| it.timer)
     }
 
-    pub fn is_wait(&self, step: Point<'p>) -> bool {
-        self.by_function.get(&step.function().id).is_some_and(|ids| ids.binary_search(&step.id).is_ok())
-    }
-
     /// Whether the routine of a step has a hop.
     pub fn is_wait_in(&self, step: Point<'p>) -> bool {
         self.by_function
@@ -171,11 +167,15 @@ impl<'p> Search<'p> {
                 let (user, is_whole) = (used.user, used.path.is_empty());
                 is_given_away |=
                     is_whole && matches!(user.op(), Op::Foreign { is_method } if !is_method || used.position > 0);
-                self.waits.is_streamed |= is_whole
-                    && matches!(user.op(), Op::Make { variant: Some((ty, _)), .. } if self.model.analysis.program.type_def(*ty).implements("Stream"));
+
                 let is_in_list = used.path[..] == [Key::Element];
                 match (user.op(), self.timer_at(used).filter(|_| is_whole || is_in_list)) {
-                    (_, Some(timer)) => hops.push(self.hop(user, Some(timer))),
+                    (_, Some(timer)) if self.model.only_paces(timer) => hops.push(self.hop(user, None)),
+                    (_, Some(timer)) => {
+                        self.waits.race =
+                            self.waits.race.or((user.is(Effect::Race) && user.branches().len() > 2).then_some(user));
+                        hops.push(self.hop(user, Some(timer)));
+                    }
                     (Op::Exit, _) => hops.push(self.hop(user, None)),
                     (Op::Effect(Effect::Send), _) if used.position > 0 && is_receiver => {
                         self.waits.lost = Some("its receiver is sent to another task")
@@ -197,6 +197,11 @@ impl<'p> Search<'p> {
                     _ => {}
                 }
             }
+        }
+        // Every wait on a future that has a timer in it is timed.
+        let is_built_in = |it: &usize| matches!(self.waits.hops[*it].at.op(), Op::Make { .. });
+        if hops.iter().any(is_built_in) {
+            hops.retain(is_built_in);
         }
         self.given_away += usize::from(is_given_away && hops.is_empty());
         hops
