@@ -85,11 +85,8 @@ impl<'p> Point<'p> {
         let (mut steps, mut seen, mut tops, mut next) = (vec![self], FxHashSet::default(), Vec::new(), 0);
         while let Some(&step) = steps.get(next) {
             if seen.insert(step) && goes_on(step) {
-                let starters = step.starters();
-                if starters.is_empty() || starters.iter().any(|it| it.fate() != Fate::Here) {
-                    tops.push(step);
-                }
-                steps.extend(starters.into_iter().filter(|it| it.fate() == Fate::Here));
+                tops.extend(step.is_top().then_some(step));
+                steps.extend(step.parents());
             }
             next += 1;
         }
@@ -108,7 +105,19 @@ impl<'p> Point<'p> {
 
     /// Whether every way to it from the start of its task passes a step for which `holds` does.
     pub fn is_always_under(self, mut holds: impl FnMut(Point<'p>) -> bool) -> bool {
-        self.climb(|step| !holds(step)).is_empty()
+        let mut is_bypassed = false;
+        self.climb(|step| {
+            let goes_on = !is_bypassed && !holds(step);
+            is_bypassed |= goes_on && step.is_top();
+            goes_on && !is_bypassed
+        });
+        !is_bypassed
+    }
+
+    /// Whether its task, or the code in sight, can start at its routine.
+    fn is_top(self) -> bool {
+        let starters = self.starters();
+        starters.is_empty() || starters.iter().any(|it| it.fate() != Fate::Here)
     }
 
     /// Whether code that is out of sight may call its function.

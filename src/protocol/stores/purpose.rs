@@ -168,12 +168,13 @@ impl<'p> Store<'p> {
 
     /// Whether it runs because something other than a lookup has failed.
     pub(super) fn follows_failure(&self, step: Point<'p>) -> bool {
+        let is_computed = |value: Point<'p>| {
+            !value.trace(Default::default(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_))).is_empty()
+        };
         let failed = |(test, holds): (Point<'p>, bool)| {
             let named = (holds && matches!(test.op(), Op::Is(Case::Variant(..))) && names::FAILURE.is_in(test.name()))
                 .then_some(true);
-            let outcome = test
-                .outcome(holds)
-                .filter(|(value, _)| !value.origins(Reach::Frames).is_empty() && !self.is_access(value.core()));
+            let outcome = test.outcome(holds).filter(|(value, _)| is_computed(*value) && !self.is_access(value.core()));
             named.or(outcome.and_then(|(value, failed)| (failed && !is_lookup(value)).then_some(true)))
         };
         step.is_always_under(|it| it.guards().any(|guard| failed(guard).is_some()))
