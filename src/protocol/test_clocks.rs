@@ -111,6 +111,10 @@ impl<'p> Test<'p> {
     /// Each timeout that it sets, with the closest delay that runs against it.
     pub fn races(self) -> Vec<(Timing<'p>, Timing<'p>)> {
         let delays = self.delays();
+        // The search for timeouts can cover all the code under test.
+        if delays.is_empty() {
+            return Vec::new();
+        }
         let closest = |timeout: Timing<'p>| {
             let rivals = delays.iter().filter(|delay| self.runs_against(timeout, **delay));
             Some((
@@ -121,20 +125,20 @@ impl<'p> Test<'p> {
         self.timeouts().into_iter().filter_map(closest).collect()
     }
 
-    /// The uses of production's constants in the times that it waits on.
-    pub fn production_constants(self) -> Vec<(Point<'p>, Func<'p>)> {
+    /// Where the times that it waits on are made from one of these constants.
+    pub fn waits_on(self, constants: &[Func<'p>]) -> Vec<(Point<'p>, Func<'p>)> {
+        let named = |step: Point<'p>| {
+            let Op::Item(id) = step.op() else { return None };
+            constants.iter().find(|it| it.id == *id && it.is_production() && step.function() == self.entry.function())
+        };
         let mut uses = Vec::new();
-        for timing in self.timeouts().into_iter().chain(self.delays()) {
-            timing.value.ingredients(Reach::Frames, |it| {
-                let constant =
-                    if let Op::Item(id) = it.op() { Some(self.model.analysis.program.function(*id)) } else { None };
-                uses.extend(
-                    constant
-                        .filter(|own| own.is_production() && it.function() == self.entry.function())
-                        .map(|own| (it, own)),
-                );
-                constant.is_none()
-            });
+        if self.entry.all().any(|it| named(it).is_some()) {
+            for timing in self.timeouts().into_iter().chain(self.delays()) {
+                timing.value.ingredients(Reach::Frames, |it| {
+                    uses.extend(named(it).map(|constant| (it, *constant)));
+                    !matches!(it.op(), Op::Item(_))
+                });
+            }
         }
         uses.sort_by_key(|(it, _)| it.id);
         uses.dedup();

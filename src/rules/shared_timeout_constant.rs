@@ -3,8 +3,8 @@ use crate::protocol::Model;
 
 pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
     let timeouts = model.timeout_constants();
-    let uses = model.tests().flat_map(|test| test.production_constants());
-    let drafts = uses.filter(|(_, constant)| timeouts.contains(constant)).map(|(used, constant)| Draft {
+    let uses = model.tests().flat_map(|test| test.waits_on(&timeouts));
+    let drafts = uses.map(|(used, constant)| Draft {
         message: format!("this test waits on `{}`, which production uses too", constant.name()),
         related: vec![Label::new(constant.location(), "users wait this long as well")],
         note: "raising it to calm a flaky test lengthens every user's worst wait".into(),
