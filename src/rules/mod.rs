@@ -114,7 +114,7 @@ pub static RULES: [&Rule; 30] = [
     &rule!("send-before-register", "lifecycle", Warning, WhenSelected, Store(send_before_register::check)),
     &rule!("leaked-waiter", "lifecycle", Warning, WhenSelected, Store(leaked_waiter::check)),
     &rule!("panic-on-gone-waiter", "lifecycle", Warning, Recommended, Store(panic_on_gone_waiter::check)),
-    &rule!("cancelled-exchange", "lifecycle", Warning, Recommended, Code(cancelled_exchange::check)),
+    &rule!("cancelled-exchange", "lifecycle", Warning, WhenSelected, Code(cancelled_exchange::check)),
     &rule!("restarted-timer", "lifecycle", Warning, Recommended, Code(restarted_timer::check)),
     &rule!("reused-id", "lifecycle", Warning, Recommended, Serial(reused_id::check)),
     &rule!("dispatcher-deadlock", "lifecycle", Warning, WhenSelected, Store(dispatcher_deadlock::check)),
