@@ -151,6 +151,10 @@ impl<'p> Analysis<'p> {
                     self.types().field_called(name, user) == Some(field)
                 });
             }
+            // Whoever has the wrapper can reach its target without naming it.
+            if owner.implements("DerefMut") {
+                found.extend(self.carriers(owner).iter());
+            }
             found.sort_unstable();
             found.dedup();
             found

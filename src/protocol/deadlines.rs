@@ -142,16 +142,15 @@ impl<'p> Model<'p> {
                 self.analysis.types().signature(it.function()).parameters.iter().any(|it| it.is(Family::Duration))
             })
         };
-        // A twin that only supplies the time.
-        let has_default = |call: Point<'p>| {
-            call.callees().any(|entry| {
+        // A twin that only supplies the time, itself or through others that only forward to it.
+        let forwarded = |call: &Point<'p>| {
+            call.callees().filter(|entry| entry.caller() == Some(*call)).find_map(|entry| {
                 let mut calls = entry.steps().filter(|it| matches!(it.op(), Op::Call(_)));
-                calls.next().is_some_and(|it| takes_time(it) && it.operand(0).core().is_receiver())
-                    && calls.next().is_none()
+                calls.next().filter(|it| it.operand(0).core().is_receiver() && calls.next().is_none())
             })
         };
         match step.op() {
-            Op::Call(_) if takes_time(step) || has_default(step) => self
+            Op::Call(_) if std::iter::successors(Some(step), forwarded).any(takes_time) => self
                 .timing
                 .all([step].into_iter())
                 .into_iter()

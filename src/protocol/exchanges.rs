@@ -146,13 +146,18 @@ impl<'p> Model<'p> {
         let (mut found, mut pending, mut seen) = (Vec::new(), vec![read], FxHashSet::default());
         while let Some(read) = pending.pop() {
             let top = read.anchor();
-            if top.steps().any(|it| it.id < top.id && self.writes.holds(it)) {
+            if read.stack().chain([top]).any(|it| self.follows_write(it)) {
                 found.push(read);
             } else if seen.insert(top.site()) {
                 pending.extend(top.parents().into_iter().filter_map(|caller| read.called_from(caller)));
             }
         }
         found
+    }
+
+    /// Whether its own routine writes before it.
+    pub(super) fn follows_write(&self, step: Point<'p>) -> bool {
+        step.steps().any(|it| it.id < step.id && self.writes.holds(it))
     }
 
     pub(super) fn exchange_in(&'p self, future: Point<'p>) -> Option<Exchange<'p>> {

@@ -1,5 +1,7 @@
 //! Limits on each read that stand in for a limit on the whole reply.
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use super::timers::Timer;
 use crate::analysis::{Event, Next, Point, Reach, Summary};
@@ -84,13 +86,23 @@ impl<'p> Model<'p> {
             let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
             (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
         };
-        let in_callers = |timer: &Timer<'p>| {
-            let is_helper = timer.step_in_loop().is_none() && timer.branch.is_none() && timer.subject.core().is_read();
-            let callers = if is_helper { timer.at.anchor().parents() } else { Vec::new() };
-            let own = callers.into_iter().filter_map(|it| timer.at.called_from(it)).map(Timer::of_timeout);
-            own.chain([*timer]).collect::<Vec<_>>()
-        };
-        self.timers().iter().filter_map(|it| in_callers(it).iter().find_map(limit)).collect()
+        self.timers().iter().filter_map(|it| self.in_looping_callers(*it).iter().find_map(limit)).collect()
+    }
+
+    /// A timer as each loop sees it that calls a helper to make one timed read. Else the timer itself.
+    fn in_looping_callers(&'p self, timer: Timer<'p>) -> Vec<Timer<'p>> {
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![timer], FxHashSet::default());
+        let is_one_read = timer.branch.is_none() && timer.subject.work().iter().any(|it| it.is_read());
+        while let Some(timer) = pending.pop() {
+            let top = timer.at.anchor();
+            if !is_one_read || timer.step_in_loop().is_some() {
+                found.push(timer);
+            } else if !self.follows_write(top) && seen.insert(top.site()) {
+                let called = top.parents().into_iter().filter_map(|it| timer.at.called_from(it));
+                pending.extend(called.map(Timer::of_timeout));
+            }
+        }
+        found
     }
 
     pub(super) fn is_under_timer(&'p self, step: Point<'p>) -> bool {

@@ -64,7 +64,10 @@ impl<'p> Model<'p> {
     /// A place for one value, and a waker for whoever waits for it.
     pub(super) fn is_promise(&self, ty: TypeDef<'p>) -> bool {
         let (types, program) = (self.analysis.types(), self.analysis.program);
-        let fields = || ty.fields().map(|it| types.field(it));
+        let target = |it: &Ty| types.target_of(program.type_def(it.declared().filter(|_| !it.is_optional())?), it);
+        let fields: Vec<_> =
+            ty.fields().map(|it| types.field(it)).map(|it| target(it).unwrap_or_else(|| it.clone())).collect();
+        let fields = || fields.iter();
         let is_cell = |it: &Ty| {
             it.declared().is_some_and(|id| {
                 program.type_def(id).fields().any(|it| types.field(it).is_optional() && types.field(it).is_open())

@@ -5,9 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
 use crate::base::Reason;
-use crate::hir::{Field, FieldId, FnId, Func, TypeDef, TypeId};
+use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
-use crate::knowledge::{Effect, Family, Head, Ty};
+use crate::knowledge::{Effect, End, Family, Head, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
 use crate::syntax::outline::{Passing, TypeExpr, TypeKind, Word};
@@ -270,47 +270,43 @@ impl<'p> Discovery<'p> {
     /// Queues that hold no resolver, and are taken from at the back.
     fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let analysis = &self.model.analysis;
-        let users =
-            |name| analysis.holding([Word::method(name)], None).into_iter().map(|it| analysis.program.function(it));
-        let shifting: Vec<_> = users("remove").filter(|it| removes_first(*it)).collect();
-        let is_shifted = |field: Field| {
-            shifting.iter().any(|it| {
-                field.is_visible_to(*it)
-                    && it.decl().body.is_some_and(|body| it.file().names_in(body).any(|it| it == field.name()))
-            })
-        };
-        let packages: FxHashSet<_> = users("pop_back").chain(shifting.iter().copied()).map(|it| it.package()).collect();
-        let is_popped = |it: &Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
-        for &field in fields
-            .iter()
-            .filter(|it| !packages.is_empty() && !self.is_wrapper(it.owner()) && is_popped(it))
-            .collect::<Vec<_>>()
-        {
-            let inner = analysis
-                .types()
-                .field(field)
-                .declared()
-                .map(|it| analysis.program.type_def(it))
-                .filter(|it| self.is_wrapper(*it))
-                .and_then(|it| it.fields().next());
+        let shifted = self.shifted_fields();
+        let users = analysis.holding([Word::method("pop_back")], None).into_iter();
+        let packages: FxHashSet<_> = users.map(|it| analysis.program.function(it).package()).collect();
+        let is_popped = |it: Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
+        for &field in fields {
+            let declared = analysis.types().field(field).declared().map(|it| analysis.program.type_def(it));
+            let inner = declared.filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
             let (queue, path): (_, Path) =
                 (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
             let ty = analysis.types().field(queue);
+            let has_two_ends = || {
+                shifted.contains(&field)
+                    || shifted.contains(&queue)
+                    || (!is_vector(&queue.decl().ty) && is_popped(queue))
+            };
             if ty.is(Family::Queue)
-                && (!is_vector(&queue.decl().ty) || is_shifted(queue))
+                && has_two_ends()
+                && !self.is_wrapper(field.owner())
                 && !self.fields.contains(&(field.id, path.clone()))
             {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
         }
     }
-}
 
-/// Whether a body has a `remove(0)`, without parsing it.
-fn removes_first(function: Func) -> bool {
-    let mut calls =
-        function.decl().body.into_iter().flat_map(|it| it.of(function.file().text()).split("remove").skip(1));
-    calls.any(|rest| rest.trim_start().strip_prefix('(').is_some_and(|it| it.trim_start().starts_with('0')))
+    /// The fields whose first element is removed by its index.
+    fn shifted_fields(&self) -> Vec<Field<'p>> {
+        let analysis = &self.model.analysis;
+        let functions = analysis.holding([Word::method("remove")], None);
+        let is_first = |it: &Point<'p>| {
+            it.operand(0).ty().is(Family::Queue)
+                && it.last_operand().numbers(Reach::Callers).known.iter().any(|(index, _)| *index == 0.0)
+        };
+        let removals = analysis.effects(&functions, Effect::Remove).into_iter().filter(is_first);
+        let removals = removals.chain(analysis.effects(&functions, Effect::Pop(End::Front)));
+        removals.flat_map(|it| it.operand(0).places(Reach::Callers)).filter_map(Place::field).collect()
+    }
 }
 
 /// A `Vec` or a slice has no `pop_front`.

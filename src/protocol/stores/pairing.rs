@@ -98,7 +98,8 @@ impl<'p> Store<'p> {
     /// The pops of the success path, and those of error paths that nothing protects.
     pub fn pops_by_outcome(&'p self) -> [Vec<(Point<'p>, End)>; 2] {
         let mut pops = [Vec::new(), Vec::new()];
-        if ![End::Front, End::Back].into_iter().all(|end| self.accesses.iter().any(|it| it.is(Effect::Pop(end)))) {
+        let has = |effect| self.accesses.iter().any(|it| it.is(effect));
+        if !(has(Effect::Pop(End::Back)) && (has(Effect::Pop(End::Front)) || has(Effect::Remove))) {
             return pops;
         }
         for take in self
@@ -134,7 +135,18 @@ impl<'p> Store<'p> {
             Some((value, failed)) => !failed && arrived(value),
             None => holds && matches!(test.op(), Op::Is(Case::Variant(..))) && arrived(test.operand(0)),
         };
-        step.above(|it| it.guards().find(|it| is_success(*it))).is_some()
+        !self.is_eviction(step) && step.above(|it| it.guards().find(|it| is_success(*it))).is_some()
+    }
+
+    /// Whether a pop only keeps the queue within a bound.
+    fn is_eviction(&self, pop: Point<'p>) -> bool {
+        let is_length = |it: Point<'p>| it.core().is(Effect::Length) && self.is_access(it.core());
+        let is_bound = |it: Point<'p>| it.constant().is_none_or(|it| it > 1.0);
+        let is_full = |test: Point<'p>| {
+            matches!(test.op(), Op::Binary(_))
+                && [(0, 1), (1, 0)].into_iter().any(|(a, b)| is_length(test.operand(a)) && is_bound(test.operand(b)))
+        };
+        pop.stack().find_map(|it| it.guards().next()).is_some_and(|(test, _)| is_full(test))
     }
 
     /// Whether a pop undoes a put, and nothing else can have been put in between.
