@@ -143,6 +143,11 @@ impl<'p> Facts<'p> {
         let mut facts = self.clone();
         match *to.op() {
             Op::When(expected) if self.tag(to.operand(0)).first() == Some(&Case::Bool(!expected)) => return None,
+            Op::When(_) => {
+                if let Some((value, case)) = tested_again(to).filter(|(value, _)| self.tag(*value).is_empty()) {
+                    facts.set(value, [case].into_iter().collect());
+                }
+            }
             Op::Merge | Op::Exit if to.node().before.len() == to.operands().len() => {
                 let edge = to.node().before.iter().position(|it| *it == from.id).unwrap_or_default();
                 facts.set(to, self.tag(to.operand(edge)));
@@ -198,6 +203,25 @@ impl<'p> Facts<'p> {
             _ => Tag::new(),
         }
     }
+}
+
+/// The result whose case a branch shows, if a later test asks again. To know of others would only multiply the ways.
+fn tested_again(when: Point) -> Option<(Point, Case)> {
+    let (test, holds) = when.condition();
+    let (result, failed) = test.outcome(holds).map(|(value, failed)| (value.core(), failed))?;
+    let mut names =
+        Vec::from_iter(matches!(result.op(), Op::Await | Op::Call(_) | Op::Effect(Effect::Send)).then_some(result));
+    let mut is_asked = false;
+    while let Some(name) = names.pop() {
+        for user in name.users().filter(|it| it.operand(0) == name) {
+            match user.op() {
+                Op::Lend | Op::Assign | Op::Effect(Effect::Take) => return None,
+                Op::Is(_) => is_asked |= user.id > when.id,
+                op => names.extend(op.is_transparent().then_some(user)),
+            }
+        }
+    }
+    is_asked.then_some((result, if failed { Case::Err } else { Case::Ok }))
 }
 
 /// `None` for cases of different types: a conversion has come between them.

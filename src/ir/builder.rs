@@ -7,7 +7,7 @@ use crate::base::{Name, Range};
 use crate::hir::Func;
 use crate::knowledge::{Case, Effect, Family, Head, Ty, Types};
 use crate::syntax::outline::FunctionKind;
-use crate::syntax::tree::{Body, NodeId};
+use crate::syntax::tree::{Body, LocalId, NodeId};
 
 /// The last node of a way, and the value that it brings.
 pub type Arm = (Id, Id);
@@ -29,7 +29,9 @@ pub struct Builder<'p, 'b> {
     /// The place of the syntax that is being lowered.
     pub range: Range,
     pub locals: Vec<Id>,
-    pub in_scope: Vec<Id>,
+    pub in_scope: Vec<LocalId>,
+    /// The locals that only name a closure.
+    pub closures: FxHashMap<LocalId, NodeId>,
     /// The types that locals turned out to have, by where they are bound.
     pub hints: FxHashMap<Range, Ty>,
     pub is_hint_late: bool,
@@ -44,7 +46,7 @@ pub struct Builder<'p, 'b> {
 pub fn lower<'p>(types: &Types<'p>, function: Func<'p>, body: &Body) -> Graph {
     let pass = |hints| {
         let (nodes, locals) = (Vec::with_capacity(body.nodes.len() * 3 / 2), vec![NOTHING; body.locals.len()]);
-        let (in_scope, targets, returns, is_hint_late, is_inlined) = Default::default();
+        let (in_scope, closures, targets, returns, is_hint_late, is_inlined) = Default::default();
         let (range, at, routine, turn) = (function.decl().declared.range, None, NOTHING, NOTHING);
         let mut builder = Builder {
             types,
@@ -55,6 +57,7 @@ pub fn lower<'p>(types: &Types<'p>, function: Func<'p>, body: &Body) -> Graph {
             range,
             locals,
             in_scope,
+            closures,
             hints,
             is_hint_late,
             routine,
@@ -179,6 +182,7 @@ impl Builder<'_, '_> {
             ty if matches!(case, Case::Ok | Case::Ready | Case::None) => {
                 self.add(Op::Unwrap(case), &[value], ty.unwrapped())
             }
+            ty if ty.is(Family::Entry) && case != Case::Err => self.add(Op::Unwrap(case), &[value], ty),
             _ => self.add(Op::Unwrap(case), &[value], Ty::default()),
         }
     }
@@ -194,7 +198,10 @@ impl Builder<'_, '_> {
         let mark = self.in_scope.len();
         let result = inside(self);
         let scope_end = self.nodes.len() as Id - 1;
-        self.in_scope.drain(mark..).for_each(|local| self.nodes[local as usize].op = Op::Local { scope_end });
+        for local in self.in_scope.drain(mark..) {
+            let id = std::mem::replace(&mut self.locals[local.0 as usize], NOTHING);
+            self.nodes[id as usize].op = Op::Local { scope_end };
+        }
         result
     }
 

@@ -7,7 +7,7 @@ use super::graph::{Id, Ids, Key, NOTHING, Op};
 use crate::base::Name;
 use crate::hir::{Func, Functions, Target, TypeDef};
 use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Reading, Ty};
-use crate::syntax::outline::{TypeExpr, TypeKind};
+use crate::syntax::outline::{FunctionKind, TypeExpr, TypeKind};
 use crate::syntax::tree::{Kind, NodeId};
 
 /// Arguments are lowered late, since a closure depends on what it is given to.
@@ -79,8 +79,13 @@ impl<'p> Builder<'p, '_> {
         let Some((name, qualifier)) = full.split_last() else { return NOTHING };
         let (owner, written) = (self.owner_in(path), annotation.map(|it| self.types.written_in(self.function, it)));
         // An alias hides the name that the library's rows know.
-        let semaphore = [Name::new_static("Semaphore")];
-        let qualifier = if owner.is(Family::Semaphore) { &semaphore } else { qualifier };
+        let known = match owner.family() {
+            Some(Family::Semaphore) => Some([Name::new_static("Semaphore")]),
+            Some(Family::Duration) => Some([Name::new_static("Duration")]),
+            Some(Family::Instant) => Some([Name::new_static("Instant")]),
+            _ => None,
+        };
+        let qualifier = known.as_ref().map_or(qualifier, |it| it);
         let is_method = name == "clone"
             || (knowledge::is_library_method(name)
                 && qualifier.last().is_some_and(|it| it.starts_with(char::is_uppercase)));
@@ -171,8 +176,8 @@ impl<'p> Builder<'p, '_> {
         for (index, &argument) in arguments.iter().enumerate() {
             let expected = signature.parameters.get(index).cloned().unwrap_or_default();
             let operand = match argument {
-                Argument::Written(node) if self.body.node(node).kind == Kind::Closure => {
-                    self.closure(node, &expected.substitute(&bound))
+                Argument::Written(node) if self.body.node(self.written_as(node)).kind == Kind::Closure => {
+                    self.closure(self.written_as(node), &expected.substitute(&bound))
                 }
                 other => self.lower(other),
             };
@@ -195,39 +200,9 @@ impl<'p> Builder<'p, '_> {
         } else {
             Op::Call(targets)
         };
-        self.named(op, name, &operands, ty)
-    }
-
-    /// Calls a closure or a function that is given to a library, in place.
-    pub fn apply(&mut self, callee: Argument, inputs: &[Id]) -> Id {
-        let (body, arguments) = (self.body, inputs.iter().map(|it| Argument::Lowered(*it)));
-        let written = if let Argument::Written(node) = callee {
-            Some((&body.node(node).kind, body.children(node)))
-        } else {
-            None
-        };
-        match written {
-            Some((Kind::Closure, [patterns @ .., inside])) => self.scoped(|it| {
-                let outer = (std::mem::take(&mut it.returns), std::mem::replace(&mut it.is_inlined, true));
-                for (index, &pattern) in patterns.iter().enumerate() {
-                    // A map's `retain` gets as two what its iterator gives as a pair.
-                    let input = match inputs {
-                        [pair] if patterns.len() > 1 => it.nth(*pair, index as u32),
-                        _ => inputs.get(index).copied().unwrap_or(NOTHING),
-                    };
-                    it.pattern(pattern, input, None);
-                }
-                let value = it.value(*inside);
-                let (own, early) = (it.arm(value), std::mem::replace(&mut it.returns, outer.0));
-                it.is_inlined = outer.1;
-                it.merge(early.into_iter().chain(own))
-            }),
-            Some((Kind::Path(path), _)) => self.call_path(path, arguments.collect(), None),
-            _ => {
-                let operands = self.lower_all(&std::iter::once(callee).chain(arguments).collect::<Arguments>());
-                self.add(Op::Invoke, &operands, self.ty(operands[0]).element())
-            }
-        }
+        let call = self.named(op, name, &operands, ty);
+        let never_returns = |it: &Func| it.decl().output.name() == "!" && it.decl().kind != FunctionKind::Async;
+        if functions.iter().all(never_returns) { self.panic(name) } else { call }
     }
 
     fn is_listed_timeout(&self, name: &str) -> bool {

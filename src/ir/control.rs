@@ -65,6 +65,9 @@ impl Builder<'_, '_> {
     }
 
     fn binding(&mut self, value: NodeId, pattern: NodeId, otherwise: NodeId) {
+        if self.names_closure(value, pattern) {
+            return;
+        }
         let (value, mut failures) = (self.value(value), Vec::new());
         self.pattern(pattern, value, Some(&mut failures).filter(|_| self.body.node(otherwise).kind != Kind::Absent));
         self.aside(failures, |it| it.value(otherwise));
@@ -145,7 +148,10 @@ impl Builder<'_, '_> {
         self.range = body.node(node).range;
         match (&body.node(node).kind, body.children(node)) {
             (Kind::Loop, &[inside]) => self.repeat(label, &[], |it| (it.value(inside), Vec::new()).1),
-            (Kind::While, &[test, inside]) => self.repeat(label, &[], |it| (it.condition(test), it.value(inside)).0),
+            (Kind::While, &[test, inside]) => {
+                let items = self.iterator_in(test);
+                self.repeat(label, items.as_slice(), |it| (it.condition(test), it.value(inside)).0)
+            }
             (Kind::For, &[items, pattern, inside]) => {
                 let items = self.value(items);
                 self.each(label, items, |it, item| {
@@ -160,6 +166,14 @@ impl Builder<'_, '_> {
                 self.merge(breaks.chain(own))
             }
         }
+    }
+
+    /// The iterator that a `while let` goes through, as a `for` would.
+    fn iterator_in(&self, test: NodeId) -> Option<Id> {
+        let first_of = |node: NodeId| self.body.children(node).first().map(|it| (*it, &self.body.node(*it).kind));
+        let (call, Kind::Method(name)) = first_of(test)? else { return None };
+        let (_, Kind::Local(local)) = first_of(call)? else { return None };
+        Some(self.locals[local.0 as usize]).filter(|it| name == "next" && self.ty(*it).is(Family::Iterator))
     }
 
     /// `turn` gives the ways on which the loop ends by itself.

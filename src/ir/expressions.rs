@@ -11,6 +11,7 @@ use crate::syntax::tree::{Kind, NodeId, Operator};
 
 impl<'p> Builder<'p, '_> {
     pub fn value(&mut self, node: NodeId) -> Id {
+        let node = self.written_as(node);
         let outer = std::mem::replace(&mut self.range, self.body.node(node).range);
         let value = self.expression(node);
         self.range = outer;
@@ -38,6 +39,10 @@ impl<'p> Builder<'p, '_> {
             Kind::Macro(name) => self.call_macro(name, arguments()),
             Kind::Struct(path) => self.struct_literal(path, children),
             Kind::Closure => self.closure(node, &Ty::default()),
+            Kind::Invoke if children.first().is_some_and(|it| self.written_as(*it) != *it) => {
+                let inputs = self.values(&children[1..]);
+                self.apply(Argument::Written(children[0]), &inputs)
+            }
             Kind::Async => self.future(|it| it.values(children).pop().unwrap_or(NOTHING)),
             Kind::Unsafe => {
                 self.effect(Effect::Unsafe, "unsafe", &[], Ty::default());
@@ -136,16 +141,6 @@ impl<'p> Builder<'p, '_> {
             (_, Some(poll)) => self.types.signature(poll).output.clone().unwrapped(),
             _ => future.clone(),
         }
-    }
-
-    pub fn closure(&mut self, node: NodeId, expected: &Ty) -> Id {
-        let (outer, inputs) = (std::mem::replace(&mut self.range, self.body.node(node).range), expected.argument(0));
-        let entry = self.routine(false, |it| it.parameters_and_body(node, inputs.arguments()));
-        let result = self.nodes.last().map(|exit| exit.ty.clone()).unwrap_or_default();
-        let family = if expected.is(Family::Callback) { Family::Callback } else { Family::Handler };
-        let closure = self.add(Op::Routine(entry), &[], Ty::library(family, [inputs, result]));
-        self.range = outer;
-        closure
     }
 
     pub fn field(&mut self, mut base: Id, name: &str) -> Id {
@@ -261,6 +256,9 @@ impl<'p> Builder<'p, '_> {
             }
             None if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) => {
                 self.foreign_variant(name, &[])
+            }
+            None if matches!(path, [.., owner, _] if owner.starts_with("NonZero") && name == "MIN") => {
+                self.add(Op::Literal(Literal::Int(1)), &[], Ty::library(Family::Number(0), []))
             }
             None => self.named(Op::Opaque, name, &[], self.owner_in(path)),
         }

@@ -85,9 +85,11 @@ impl Builder<'_, '_> {
             Meaning::Assign => {
                 let value = operands.get(1).copied().unwrap_or(NOTHING);
                 let value = if ty.is_optional() { self.wrap(Case::Ok, value) } else { value };
-                self.assign(first, value)
+                let place = self.borrowed(first);
+                self.assign(place, value)
             }
             Meaning::Replace => {
+                let last = operands.get(1).copied().unwrap_or(NOTHING);
                 let old = self.effect(Effect::Take, name, &[first], ty.clone());
                 let value = if ty.layers > self.ty(last).layers { self.wrap(Case::Ok, last) } else { last };
                 self.assign(first, value);
@@ -107,6 +109,13 @@ impl Builder<'_, '_> {
             Meaning::Fail => self.fail(),
             _ => self.add(Op::Opaque, &operands, Ty::default()),
         }
+    }
+
+    /// A method that stores through a name for a field changes that field, and does not bind the name anew.
+    fn borrowed(&mut self, place: Id) -> Id {
+        let node = self.node(place);
+        let is_name = matches!(node.op, Op::Local { .. }) && matches!(self.node(node.operands[0]).op, Op::Field(_));
+        if is_name { self.add(Op::Pass, &[place], node.ty.clone()) } else { place }
     }
 
     pub fn panic(&mut self, name: &str) -> Id {

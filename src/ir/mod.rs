@@ -3,6 +3,7 @@
 
 mod builder;
 mod calls;
+mod closures;
 mod combinators;
 mod control;
 mod expressions;

@@ -73,7 +73,7 @@ impl Builder<'_, '_> {
         let ty = if value == NOTHING && ty.is_unit() { Ty::default() } else { ty.clone() };
         let id = self.named(Op::Local { scope_end: NOTHING }, &self.body.locals[local.0 as usize], &[value], ty);
         self.locals[local.0 as usize] = id;
-        self.in_scope.push(id);
+        self.in_scope.push(local);
     }
 
     /// The parts that match something, each with its index among `count`.

@@ -108,6 +108,7 @@ const ROWS: &[Row] = {
         (Optional, "take_if", 1..=1, Does(Take)),
         (Any, "store", 2..=2, Meaning::Assign),
         (Only(&[F::Number(0), F::Bool]), "set", 1..=1, Meaning::Assign),
+        (Only(&[F::Number(0), F::Bool]), "swap", 2..=2, Meaning::Replace),
         (Any, "fetch_add", 2..=2, Meaning::Update(Operator::Add)),
         (Any, "fetch_sub", 2..=2, Meaning::Update(Operator::Subtract)),
         (Any, "fetch_update compare_exchange compare_exchange_weak", 3..=4, Meaning::Update(Operator::Other)),

@@ -250,9 +250,14 @@ fn turns_of(head: Point) -> Option<u64> {
     }
     head.turn().find_map(|test| {
         let counter = test.operand(0);
-        let is_counter = counter.id < head.id
-            && counter.assignments().any(|it| *it.op() == Op::Update(Operator::Add) && head.encloses(it));
+        let counts = |by| {
+            counter.id < head.id && counter.assignments().any(|it| *it.op() == Op::Update(by) && head.encloses(it))
+        };
+        let is_counter = counts(Operator::Add);
         match test.op() {
+            Op::Binary(Operator::Greater | Operator::NotEqual | Operator::Equal) if counts(Operator::Subtract) => {
+                span(test.operand(1), counter.operand(0), false)
+            }
             Op::Binary(Operator::Less | Operator::AtLeast | Operator::Equal) if is_counter => {
                 span(counter.operand(0), test.operand(1), false)
             }

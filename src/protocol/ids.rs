@@ -205,9 +205,8 @@ impl<'p> Store<'p> {
         // Only a key that is nothing but such a number can be said to repeat.
         while let Some(value) = pending.pop() {
             let is_state = |it: Point| {
-                it.field().is_some_and(|field| {
-                    it.operand(0).core().is_receiver() || it.analysis().types().field(field).is_locked
-                }) && is_changed(it)
+                it.field().is_some_and(|field| is_part_of_self(it) || it.analysis().types().field(field).is_locked)
+                    && is_changed(it)
             };
             for (origin, _) in value.trace(Path::new(), Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
                 match origin.op() {
@@ -259,7 +258,7 @@ impl<'p> Store<'p> {
                         && (is_atomic || source.ty().is_locked)
                         && (is_by_shared_borrow || source.ty().is_shared)
                         && field.decl().ty.name() != "Cell"
-                        && is_read_apart(source)
+                        && (is_atomic || is_read_apart(source))
                         && !self.is_on_dispatcher(source) =>
                     {
                         Some("it is read and written in two steps, and another task can come between them")
@@ -279,6 +278,10 @@ impl<'p> Store<'p> {
 fn is_cloned_by_hand<'p>(counter: Field<'p>, read: Point<'p>) -> bool {
     let is_copy = |it: &Point<'p>| it.function().trait_name() == Some("Clone") && it.core().field() == Some(counter);
     !read.ty().is_shared && read.analysis().writes(counter).iter().any(is_copy)
+}
+
+fn is_part_of_self(read: Point) -> bool {
+    std::iter::successors(Some(read), |it| it.field().map(|_| it.operand(0).core())).any(Point::is_receiver)
 }
 
 /// For a read of a field, whether its function changes that field.

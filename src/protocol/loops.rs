@@ -1,5 +1,7 @@
 //! Races that a loop runs again and again, and what that does to their timers and reads.
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use super::reuse::has_drop_guard;
 use super::timers::Timer;
@@ -160,9 +162,21 @@ impl<'p> Model<'p> {
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
     fn does_chore(&'p self, race: Point<'p>, branch: u32) -> bool {
-        let is_arm = |step: &Point<'p>| {
-            step.guards().any(|(test, _)| *test.op() == Op::Is(Case::Nth(branch)) && test.operand(0) == race)
+        let after = |branch: u32| {
+            let mut steps = FxHashSet::default();
+            race.walk(&[Case::Nth(branch)], |event| match event {
+                Event::Step(step) if step != race && race.to(race.node().turn).encloses(step) => {
+                    steps.insert(step);
+                    Next::Go
+                }
+                Event::Step(step) if step.function() != race.function() => Next::Go,
+                _ => Next::Stop,
+            });
+            steps
         };
+        let others = race.branches().into_iter().filter(|(index, _)| *index != branch);
+        let (own, others): (_, FxHashSet<_>) = (after(branch), others.flat_map(|(index, _)| after(index)).collect());
+        let is_arm = |step: &Point<'p>| own.contains(step) && !others.contains(step);
         let is_sweep = |it: Point<'p>| {
             it.is(Effect::Retain)
                 && it

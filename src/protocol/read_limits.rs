@@ -27,7 +27,8 @@ impl<'p> Model<'p> {
                 return None;
             }
             let is_asked = uses.iter().any(|it| it.is(Effect::Send));
-            let whole_read = uses.into_iter().find(|it| self.reads_whole_reply(*it, is_asked) && !has_deadline(*it))?;
+            let whole_read =
+                uses.into_iter().find(|it| self.reads_whole_reply(*it, is_asked) && !has_deadline(*it, None))?;
             Some(ReadLimit { site: option, whole_read })
         };
         self.socket_limits().into_iter().filter_map(limit).collect()
@@ -82,7 +83,9 @@ impl<'p> Model<'p> {
                 .turn()
                 .any(|it| self.writes.holds(it) && (it.dominates(step) || timer.subject.work().contains(&it)));
             let is_one_reply = fails && !asks_again && ends_with_result(step, &[whole_read], head);
-            let is_bounded = || has_deadline(step) || self.is_under_timer(head) || timer.limit().is_named_as_repeated();
+            let is_bounded = || {
+                has_deadline(step, Some(*timer)) || self.is_under_timer(head) || timer.limit().is_named_as_repeated()
+            };
             let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
             (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
         };
@@ -148,9 +151,10 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
     exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
 }
 
-/// Whether a loop around it looks at the clock to decide whether to go on.
-fn has_deadline<'p>(step: Point<'p>) -> bool {
-    let clock = Summary::new(|it: Point| it.is(Effect::Now) || it.is(Effect::Elapsed));
+/// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.
+fn has_deadline<'p>(step: Point<'p>, timer: Option<Timer<'p>>) -> bool {
+    let start = timer.and_then(|it| it.limit().made_from(Reach::Frames, |it| it.is(Effect::Now)));
+    let clock = Summary::new(|it: Point<'p>| (it.is(Effect::Now) && Some(it) != start) || it.is(Effect::Elapsed));
     let checks = |head: Point<'p>| {
         head.turn().any(|it| {
             matches!(it.op(), Op::When(_))

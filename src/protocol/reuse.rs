@@ -93,7 +93,7 @@ pub(super) fn has_drop_guard(step: Point) -> bool {
 fn is_marked_meanwhile(step: Point) -> bool {
     let sets = |it: Point<'_>| (*it.op() == Op::Assign).then(|| it.operand(0).core().field().map(|it| it.id)).flatten();
     let is_tested = |mark: Point| {
-        mark.causes().any(|test| test.made_from(Reach::Frames, |it| it.field().map(|it| it.id) == sets(mark)).is_some())
+        step.causes().any(|test| test.made_from(Reach::Frames, |it| it.field().map(|it| it.id) == sets(mark)).is_some())
     };
     let mut marks = step.steps().filter(|it| sets(*it).is_some() && it.dominates(step));
     marks.any(|mark| step.steps().any(|it| sets(it) == sets(mark) && step.dominates(it)) && is_tested(mark))

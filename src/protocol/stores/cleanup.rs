@@ -27,8 +27,26 @@ impl<'p> Store<'p> {
             // Code that cannot wait for a lock spawns the removal.
             let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
             let spawns: Vec<_> = starters.filter(|it| it.fate() == Fate::Spawned).collect();
-            among(steps.into_iter().chain(spawns))
+            among(self.with_looks(steps).into_iter().chain(spawns))
         })
+    }
+
+    /// These removals, and the looks at the store that skip one only when it has nothing to remove.
+    pub(super) fn with_looks(&'p self, removals: Vec<Point<'p>>) -> Vec<Point<'p>> {
+        let look = |removal: &Point<'p>| {
+            let (test, _) = removal.guards().next()?;
+            let look = match test.op() {
+                Op::Is(_) => test.operand(0).core(),
+                Op::Binary(_) if test.operand(1).constant().is_some_and(|it| it <= 1.0) => test.operand(0).core(),
+                _ => test,
+            };
+            let is_look = matches!(
+                look.effect()?,
+                Effect::IsEmpty | Effect::Length | Effect::Contains | Effect::Entry | Effect::Get | Effect::Peek
+            );
+            (is_look && self.is_access(look) && self.is_access(*removal)).then_some(look)
+        };
+        removals.iter().filter_map(look).chain(removals.iter().copied()).collect()
     }
 
     /// These steps, and the building or sending of each message that leads to one of them.

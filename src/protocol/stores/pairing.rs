@@ -193,13 +193,8 @@ impl<'p> Store<'p> {
         } else {
             Some(put.at)
         };
-        let is_examined = || {
-            old.is_some_and(|it| {
-                it.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop) && it.path.is_empty())
-            })
-        };
         is_one_place
-            && !is_examined()
+            && !old.is_some_and(is_examined)
             && self.is_awaited(put)
             && self.is_refilled(put)
             && !self.is_serialised(put)
@@ -251,7 +246,7 @@ impl<'p> Store<'p> {
                     && it != step
                     && it.node().turn == step.node().turn
                     && looks.holds(it)
-                    && (it.effect().is_none() || it.users().next().is_some())
+                    && (it.effect().is_none() || is_examined(it))
             })
         };
         let is_flag = |it: Point<'p>| {
@@ -297,6 +292,11 @@ impl<'p> Store<'p> {
         });
         is_looped && !again.is_found()
     }
+}
+
+/// Whether more is done with a value than to drop it.
+fn is_examined(value: Point) -> bool {
+    value.flow(Following::Parts).uses.iter().any(|it| !it.user.is(Effect::Drop) && it.path.is_empty())
 }
 
 /// Whether its function has `self`, and nothing else can use that meanwhile.

@@ -47,7 +47,13 @@ impl<'p> Store<'p> {
         let replies: FxHashSet<_> = self.replies().map(|it| it.at).collect();
         let is_drain = |it: &Point<'p>| !it.is(Effect::Remove) && !replies.contains(it);
         let completing = self.takes().iter().filter(|it| matches!(it.purpose, Purpose::Drain | Purpose::Move));
-        let steps = self.with_messages(self.removals().filter(is_drain).chain(completing.map(|it| it.at)));
+        let is_scan = |it: Point<'p>| it.is(Effect::Scan) && self.is_access(it);
+        let by_each_key = self
+            .removals()
+            .filter(|it| it.is(Effect::Remove) && !replies.contains(it))
+            .filter_map(|it| it.loops().next()?.operand(0).made_from(Reach::Frames, is_scan));
+        let steps = self.removals().filter(is_drain).chain(completing.map(|it| it.at)).chain(by_each_key);
+        let steps = self.with_looks(self.with_messages(steps));
         Drains {
             guards: self.guard_types(steps.iter().copied()),
             is_supervised: steps.iter().any(|it| it.function().trait_name() != Some("Drop")),
@@ -68,6 +74,7 @@ impl<'p> Store<'p> {
             drains.is_supervised && (model.resets.holds(step) || model.writes.holds(step) || is_foreign)
         };
         let connects = Summary::new(|it: Point| it.is(Effect::Connect));
+        let replaces = Summary::new(|it: Point<'p>| self.is_replaced_at(it));
         let start = read.flow(Following::Downward).acting().find(|it| *it.op() == Op::Output).unwrap_or(read);
         start.walk(outcome, |event| match event {
             Event::Step(step)
@@ -75,6 +82,7 @@ impl<'p> Store<'p> {
             {
                 Next::Stop
             }
+            Event::Step(step) if replaces.holds(step) => Next::Stop,
             Event::Step(step)
                 if head.encloses(step) && (*step.op() == Op::Panic || step.site() == take.anchor().site()) =>
             {
@@ -118,6 +126,12 @@ impl<'p> Store<'p> {
             }
             Place::Static(_) => false,
         }
+    }
+
+    /// Whether a step drops the whole value that holds it, and leaves another in its place.
+    fn is_replaced_at(&self, step: Point<'p>) -> bool {
+        let is_owner = |it: Point| self.place.field().is_some_and(|own| it.ty().declared() == Some(own.owner().id));
+        (*step.op() == Op::Assign || step.is(Effect::Take)) && is_owner(step.operand(0))
     }
 
     /// Whether a read is of a channel whose sender the store's owner keeps, so that it ends only with that owner.

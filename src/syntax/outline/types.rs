@@ -36,7 +36,11 @@ impl Cursor<'_> {
                 let passing = if self.eat_word("mut") { Passing::Exclusive } else { Passing::Shared };
                 Ok(TypeExpr::Borrowed(passing, Box::new(self.nested(Self::single_type)?)))
             }
-            (Some(TokenKind::Punct(b'!')), _) | (_, "_") => {
+            (Some(TokenKind::Punct(b'!')), _) => {
+                self.step();
+                Ok(TypeExpr::plain("!"))
+            }
+            (_, "_") => {
                 self.step();
                 Ok(TypeExpr::Unknown)
             }
