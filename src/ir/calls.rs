@@ -155,8 +155,15 @@ impl<'p> Builder<'p, '_> {
 
     /// Where the receiver's type does not tell: an extension trait's method, or the only one of that name.
     fn methods_by_name(&self, receiver: &Ty, name: &str, count: usize) -> Functions<'p> {
-        let is_extension =
-            |it: &Func<'p>| it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait);
+        // An impl for a pointer to whatever has the trait gives it to no library's type.
+        let forwards = |it: &Func<'p>| {
+            let generics = it.in_impl().into_iter().flat_map(|id| &self.types.program.implementation(id).0.generics);
+            it.owner().is_none()
+                && generics.flat_map(|it| &it.bounds).any(|bound| Some(bound.name()) == it.trait_name())
+        };
+        let is_extension = |it: &Func<'p>| {
+            it.own_trait().is_some() && it.owner().is_none_or(|owner| owner.kind() == TypeKind::Trait) && !forwards(it)
+        };
         match receiver.is_open() {
             true => self.types.methods_called(name, count, self.function),
             false => self.types.sole_methods(name, count, self.function, is_extension),

@@ -51,6 +51,10 @@ pub fn is_own_work(read: Point) -> bool {
         || is_opened()
 }
 
+fn is_poll_of_read(read: Point) -> bool {
+    read.name().starts_with("poll") && read.operand(0).core().is_read()
+}
+
 pub fn is_request(step: Point) -> bool {
     step.is(Effect::Send) && !step.operand(0).ty().is(Family::Oneshot)
 }
@@ -73,7 +77,7 @@ impl<'p> Point<'p> {
                 // Nothing further on can say more than a read of a connection does.
                 _ if found.last().is_some_and(|it: &Input| it.is_wire()) => {}
                 _ if is_own(it) || (it.is_receiver() && it.caller().is_none()) => {}
-                Some(Effect::Read(_)) if is_iteration(it) => return true,
+                Some(Effect::Read(_)) if is_iteration(it) || is_poll_of_read(it) => return true,
                 Some(Effect::Read(_)) if is_own_work(it) => found.push(Input::Task),
                 Some(Effect::Read(_)) => found.push(Input::Read(it)),
                 Some(Effect::Spawn | Effect::Join) => found.push(Input::Task),

@@ -250,7 +250,13 @@ impl<'p> Store<'p> {
                 });
                 let is_atomic =
                     field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
+                // A counter that can be cloned alone is no handle on the store.
+                let leads_to_store = |it: Field<'p>| {
+                    let ty = source.analysis().types().field(it);
+                    ty.is_shared || ty.is(Family::Sender) || ty.declared().is_some()
+                };
                 let is_copied = field.owner().decl().traits.iter().any(|it| it == "Clone")
+                    && field.owner().fields().filter(|it| *it != field).any(leads_to_store)
                     && !source.ty().is_shared
                     && is_changed(source);
                 match () {

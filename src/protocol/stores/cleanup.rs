@@ -184,6 +184,7 @@ impl<'p> Store<'p> {
         let is_made_here = |call: Point<'p>| {
             let ends = call.operand(0).trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_)));
             call.operands().len() > 0
+                && call.operand(0).ty().family().is_none()
                 && ends.iter().all(|(end, _)| {
                     matches!(end.op(), Op::Call(_)) && end.callees().all(|it| !it.function().decl().has_receiver)
                 })

@@ -53,13 +53,25 @@ impl<'p> Store<'p> {
     }
 
     pub fn is_on_dispatcher(&'p self, step: Point<'p>) -> bool {
-        let is_its_task = |it: Point<'p>| {
-            self.dispatchers().iter().any(|own| {
-                own.head.entry().site() == it.entry().site()
-                    || own.head.above(|up| up.loops().find(|head| head.encloses(it))).is_some()
-            })
-        };
-        step.above(|it| is_its_task(it).then_some(())).is_some()
+        step.above(|it| self.is_beside_dispatcher(it).then_some(())).is_some()
+    }
+
+    /// The same, and no other task can run it.
+    pub(super) fn is_only_on_dispatcher(&'p self, step: Point<'p>) -> bool {
+        let mut is_exposed = false;
+        let is_under = step.is_always_under(|it| {
+            let is_there = self.is_beside_dispatcher(it);
+            is_exposed |= !is_there && it.is_exposed();
+            is_there
+        });
+        is_under && !is_exposed
+    }
+
+    fn is_beside_dispatcher(&'p self, step: Point<'p>) -> bool {
+        self.dispatchers().iter().any(|own| {
+            own.head.entry().site() == step.entry().site()
+                || own.head.above(|up| up.loops().find(|head| head.encloses(step))).is_some()
+        })
     }
 
     /// Whether a waiter reads and dispatches replies until it has its own.

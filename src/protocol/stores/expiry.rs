@@ -90,11 +90,14 @@ impl<'p> Store<'p> {
                     .any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await))
                 && step.loops().next().is_none()
         };
+        // A clock that starts requests does not end them.
+        let callers =
+            || removal.anchor().parents().into_iter().filter(|_| !self.waits().is_requester(removal.anchor()));
 
         matches!(removal.effect(), Some(Effect::Remove | Effect::Take | Effect::Pop(_)))
             && (removal.operands().skip(1).any(|key| {
                 self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some())
-            }) || removal.stack().chain(removal.anchor().parents()).any(|step| {
+            }) || removal.stack().chain(callers()).any(|step| {
                 is_for_one(step) || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
             }))
     }

@@ -2,7 +2,7 @@
 
 use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, Take};
-use crate::analysis::{Event, Following, Next, Place, Point, Reach};
+use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
 use crate::syntax::outline::{Passing, TypeKind};
@@ -303,5 +303,6 @@ fn is_examined(value: Point) -> bool {
 fn has_self_to_itself(step: Point) -> bool {
     let function = step.function();
     let is_exclusive = function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Exclusive;
-    is_exclusive && !function.owner().is_some_and(|it| it.implements("Clone"))
+    let is_spawned = std::iter::successors(step.routine(), |it| it.routine()).any(|it| it.fate() == Fate::Spawned);
+    is_exclusive && !is_spawned && !function.owner().is_some_and(|it| it.implements("Clone"))
 }

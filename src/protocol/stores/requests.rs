@@ -123,13 +123,14 @@ impl<'p> Store<'p> {
                     );
                     !it.is_receiver()
                 });
-                write.operands().skip(1).chain([write]).any(|it| {
-                    it.made_from(Reach::Frames, |it| {
-                        ids.contains(&it.site()) && !it.operand(0).is_receiver()
-                            || it.field().is_some_and(|it| fields.contains(&it))
-                    })
-                    .is_some()
-                })
+                let is_key = |it: Point<'p>| {
+                    ids.contains(&it.site()) && !it.operand(0).is_receiver()
+                        || it.field().is_some_and(|it| fields.contains(&it))
+                };
+                let is_stamped =
+                    |it: Point<'p>| settings_of(it).into_iter().any(|it| it.made_from(Reach::Frames, is_key).is_some());
+                let mut sent = write.operands().skip(1).chain([write]);
+                sent.any(|it| it.made_from(Reach::Frames, |it| is_key(it) || is_stamped(it)).is_some())
             }
             None => self.is_queue(),
         };
@@ -206,6 +207,18 @@ impl<'p> Store<'p> {
         };
         self.replies().any(|it| it.at.walk(&[Case::None], keeps).is_found())
     }
+}
+
+/// What a local message is given after it is made: in its fields, or by methods that give nothing back.
+fn settings_of(message: Point) -> Vec<Point> {
+    let is_own = matches!(message.op(), Op::Local { .. }) && !message.operand(0).is_receiver();
+    let users = message.users().filter(|it| is_own && it.operand(0) == message);
+    let steps = users.flat_map(|user| match user.op() {
+        Op::Field(_) => user.changes(),
+        Op::Call(_) if user.users().next().is_none() => vec![user],
+        _ => Vec::new(),
+    });
+    steps.flat_map(|it| it.operands().skip(1)).collect()
 }
 
 /// Whether the routine of a step is given the store from behind its lock.

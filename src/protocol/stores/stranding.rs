@@ -63,7 +63,7 @@ impl<'p> Store<'p> {
 
     fn way_past_drains(&'p self, dispatcher: &Dispatcher<'p>, outcome: &[Case], drains: &Drains<'p>) -> Walk<'p> {
         let (Dispatcher { head, read, take }, model) = (*dispatcher, self.model);
-        let is_owner = self.puts().iter().all(|it| self.is_on_dispatcher(it.at)) || !self.is_shared;
+        let is_owner = !self.is_shared || self.puts().iter().all(|it| self.is_only_on_dispatcher(it.at));
         let is_awaited = || {
             let mut starters = head.climb(|_| true).into_iter().flat_map(Point::starters);
             starters.any(|it| it.fate() != Fate::Here && it.users().flat_map(Point::users).next().is_some())
