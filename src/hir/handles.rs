@@ -138,8 +138,9 @@ impl<'p> Func<'p> {
     /// Itself, and what other choices of `cfg` put in its place.
     pub fn twins(self) -> impl Iterator<Item = Func<'p>> {
         let module = move |it: Func| self.program.items.names.first_twin(it.scope());
+        let own = module(self);
         let is_twin = move |it: &Func<'p>| {
-            it.owner() == self.owner() && it.trait_name() == self.trait_name() && module(*it) == module(self)
+            it.owner() == self.owner() && it.trait_name() == self.trait_name() && module(*it) == own
         };
         self.program.functions_named(self.name()).filter(move |it| it.role() <= self.role() && is_twin(it))
     }

@@ -1,5 +1,7 @@
 //! What people have written down, and the proof of each `assume`.
 
+use std::rc::Rc;
+
 use super::gates::Gate;
 use super::stores::Put;
 use super::{Model, Store};
@@ -50,7 +52,7 @@ impl Written {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Named<'p> {
+pub(super) enum Named<'p> {
     Constant(Func<'p>),
     Field(Field<'p>),
 }
@@ -78,17 +80,6 @@ impl<'p> Named<'p> {
             .filter(|(value, _)| *value != 1.0)
             .map(|(value, at)| self.breach(Some(*value), *at))
             .collect()
-    }
-
-    fn feeds(self, value: Point<'p>) -> bool {
-        let is_it = |it: Point<'p>| match self {
-            Named::Constant(own) => {
-                matches!(it.op(), Op::Item(item) if own.twins().any(|it| it.id == *item))
-                    || own.twins().any(|own| own == it.function())
-            }
-            Named::Field(own) => it.field() == Some(own),
-        };
-        value.made_from(Reach::Anywhere, is_it).is_some()
     }
 }
 
@@ -221,27 +212,35 @@ impl<'p> Model<'p> {
         }
     }
 
+    fn sized_by(&'p self, limiter: Point<'p>) -> Rc<[Named<'p>]> {
+        self.sizes.get(limiter, || {
+            let mut found = Vec::new();
+            limiter.last_operand().ingredients(Reach::Anywhere, |it| {
+                if let Op::Item(item) = it.op() {
+                    found.push(Named::Constant(self.analysis.program.function(*item)));
+                }
+                found.extend(Some(it.function()).filter(|it| it.is_constant()).map(Named::Constant));
+                found.extend(it.field().map(Named::Field));
+                true
+            });
+            found.into()
+        })
+    }
+
     fn prove(&'p self, named: Named<'p>, own: &Numbers<'p>, written: &Written) -> Proof {
         let mut breaches = named.breaches(own);
+        let aliases: Vec<_> = match named {
+            Named::Constant(it) => it.twins().map(Named::Constant).collect(),
+            Named::Field(_) => vec![named],
+        };
         let limiters: Vec<_> = self
             .limiters()
             .iter()
             .copied()
-            .filter(|it| breaches.is_empty() && named.feeds(it.last_operand()))
+            .filter(|it| breaches.is_empty() && self.sized_by(*it).iter().any(|it| aliases.contains(it)))
             .collect();
-        let stores: Vec<_> = self
-            .stores()
-            .iter()
-            .filter(|it| {
-                written.covers(&it.place.location())
-                    || it
-                        .takes()
-                        .iter()
-                        .map(|it| it.at)
-                        .chain(it.puts().iter().map(|it| it.site))
-                        .any(|it| written.covers(&it.location()))
-            })
-            .collect();
+        let is_covered = |store: &&'p Store<'p>| store.locations().iter().any(|it| written.covers(it));
+        let stores: Vec<_> = self.stores().iter().filter(is_covered).collect();
         let puts: Vec<_> = stores.iter().flat_map(|store| store.puts().iter().map(move |put| (*store, put))).collect();
         let mut gates: Vec<_> = limiters.into_iter().map(|it| (it, self.gate(it))).collect();
         // The same number may size other things too, which are no concern of this store.

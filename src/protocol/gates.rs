@@ -1,5 +1,7 @@
 //! A limiter, and the steps that run under it.
 
+use std::rc::Rc;
+
 use super::Model;
 use crate::analysis::{Flow, Following, Path, Point};
 use crate::hir::{Field, TypeId};
@@ -21,7 +23,11 @@ pub struct Gate<'p> {
 }
 
 impl<'p> Model<'p> {
-    pub(super) fn gate(&'p self, limiter: Point<'p>) -> Gate<'p> {
+    pub(super) fn gate(&'p self, limiter: Point<'p>) -> Rc<Gate<'p>> {
+        self.gates.get(limiter, || Rc::new(self.follow_permits(limiter)))
+    }
+
+    fn follow_permits(&'p self, limiter: Point<'p>) -> Gate<'p> {
         let flow = if limiter.ty().is(Family::Semaphore) { limiter.flow(Following::Value) } else { Default::default() };
         let (fields, doing) = (flow.fields.iter().map(|(it, _)| self.analysis.program.field(*it)), |effect| {
             flow.acting().filter(|it| it.is(effect)).collect()
@@ -61,7 +67,7 @@ impl<'p> Gate<'p> {
             |it: Point<'p>| it.ty().declared().is_some_and(|it| self.keepers.contains(&it)) && it.is_alive_at(step);
         step.holds().iter().any(|it| self.gives(it.taken) && !it.may_be_empty())
             || is_counted()
-            || step.all().any(is_keeper)
+            || (!self.keepers.is_empty() && step.all().any(is_keeper))
     }
 
     /// Whether the one that takes a permit has just made the semaphore, so that nobody else can ask for one.

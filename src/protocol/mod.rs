@@ -17,17 +17,20 @@ mod test_clocks;
 mod timers;
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use self::assumptions::Named;
 pub use self::assumptions::{Breach, Proof, Written};
 pub use self::budgets::{Overrun, Term};
 pub use self::exchanges::{Abandoned, Exchange};
+use self::gates::Gate;
 pub use self::ids::IgnoredId;
 pub use self::limits::{ExplainedLimit, Explainer, Limit};
 use self::resolvers::Resolvers;
 pub use self::stores::{Shape, Store, StoreRole};
-use self::timers::Timer;
+use self::timers::{LooseTimer, Timer};
 use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
@@ -53,8 +56,12 @@ pub struct Model<'p> {
     from_peer: Memo<Point<'p>, bool>,
     stores: OnceCell<Vec<Store<'p>>>,
     timers: OnceCell<Vec<Timer<'p>>>,
+    loose_timers: OnceCell<Vec<LooseTimer>>,
     limiters: OnceCell<Vec<Point<'p>>>,
     limits: OnceCell<Vec<Limit<'p>>>,
+    gates: Memo<Point<'p>, Rc<Gate<'p>>>,
+    /// The constants and fields that each limiter's number is made from.
+    sizes: Memo<Point<'p>, Rc<[Named<'p>]>>,
     directives: OnceCell<Vec<Written>>,
 }
 
@@ -62,6 +69,7 @@ impl Model<'_> {
     /// The model borrows itself, so it can only be lent.
     pub fn of<R>(program: &Program, vocabulary: &Vocabulary, work: impl for<'p> FnOnce(&'p Model<'p>) -> R) -> R {
         let (resolvers, queued, from_peer, stores, timers, limiters, limits, directives) = Default::default();
+        let (loose_timers, gates, sizes) = Default::default();
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready)) && !events::is_iteration(it)),
@@ -75,8 +83,11 @@ impl Model<'_> {
             from_peer,
             stores,
             timers,
+            loose_timers,
             limiters,
             limits,
+            gates,
+            sizes,
             directives,
         };
         work(&model)

@@ -1,9 +1,10 @@
 //! Timeouts in every spelling: a wrapper, a wait with its own limit, or a race against a sleep.
 
 use super::Model;
+use super::resolvers::Resolver;
 use crate::analysis::{Event, Next, Path, Point, Reach, Walk};
 use crate::ir::{Key, Op};
-use crate::knowledge::{Case, Effect, Family, case_named, names};
+use crate::knowledge::{Case, Effect, Family, Ty, case_named, names};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Timer<'p> {
@@ -15,6 +16,14 @@ pub struct Timer<'p> {
     pub clock: Point<'p>,
     /// The clock's place in a race.
     pub branch: Option<u32>,
+}
+
+/// A timer on a wait whose resolver is out of sight.
+pub struct LooseTimer {
+    pub package: usize,
+    pub resolver: Resolver,
+    /// What the wait gives, if its type can tell.
+    pub payload: Option<Ty>,
 }
 
 impl<'p> Timer<'p> {
@@ -168,6 +177,28 @@ impl<'p> Model<'p> {
             let raced = self.races().into_iter().flat_map(|race| self.timers_at(race));
             timeouts.into_iter().map(Timer::of_timeout).chain(raced).flat_map(|it| self.instances(it)).collect()
         })
+    }
+
+    pub(super) fn loose_timers(&'p self) -> &'p [LooseTimer] {
+        let is_promise = |ty: &Ty| {
+            let mut fields = ty.declared().into_iter().flat_map(|it| self.analysis.program.type_def(it).fields());
+            fields.any(|it| self.resolver_in(self.analysis.types().field(it)) == Some(Resolver::Promise))
+        };
+        let loose = |timer: &Timer<'p>| {
+            let is_wrapper = |it: Point| it.ty().is_open() || it.ty().is(Family::Future);
+            let origins = timer.subject.trace(Path::new(), Reach::Frames, |it, _| is_wrapper(it));
+            let subject = origins.first().map_or(timer.subject, |it| it.0);
+            let receiver = if subject.core().is_read() { subject.core().operand(0) } else { subject };
+            let (resolver, payload) = match receiver.ty().family() {
+                _ if receiver.is(Effect::Park) || is_promise(receiver.ty()) => (Resolver::Promise, None),
+                Some(Family::OneshotReceiver) => (Resolver::Oneshot, Some(receiver.ty().element())),
+                Some(Family::Receiver) => (Resolver::Sender, Some(receiver.ty().element())),
+                _ => return None,
+            };
+            let is_loose = resolver == Resolver::Promise || receiver.channels().is_empty();
+            is_loose.then(|| LooseTimer { package: timer.at.anchor().function().package(), resolver, payload })
+        };
+        self.loose_timers.get_or_init(|| self.timers().iter().filter_map(loose).collect())
     }
 
     /// Those of production code.

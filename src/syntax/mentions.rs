@@ -1,10 +1,12 @@
 //! What a file mentions, from its tokens alone. This also sees code that cannot be parsed.
 
+use rustc_hash::FxHashMap;
+
 use super::ParsedFile;
 use super::lexer::{Lexer, TokenKind};
 use super::macros::{Expander, Position, pieces};
 use super::outline::{MacroRules, Paired, Word};
-use crate::base::{Range, Role};
+use crate::base::{Name, Range, Role};
 
 impl ParsedFile {
     /// The names in a part of it.
@@ -19,21 +21,31 @@ impl ParsedFile {
 
     /// Whether production code names a constant, other than to import, declare, log or make an assertion about it.
     pub fn uses(&self, constant: &str) -> bool {
+        let is_indexed = self.used_names.get().is_some();
+        let places = (is_indexed || self.text().contains(constant)).then(|| self.used_names().get(constant));
         let outline = &self.outline;
-        let tests = outline.scopes.iter().filter(|it| it.role > Role::Production).map(|it| it.extent);
-        let unused = outline.functions.iter().filter(|it| it.role > Role::Production || it.declared.name == "_");
-        let passed_over: Vec<_> = tests.chain(unused.filter_map(|it| it.body)).collect();
-        let (mut code, mut previous, mut is_in_import) = (Vec::new(), "", false);
-        if self.text().contains(constant) {
+        places.flatten().into_iter().flatten().any(|place| {
+            let tests = outline.scopes.iter().filter(|it| it.role > Role::Production).map(|it| it.extent);
+            let unused = outline.functions.iter().filter(|it| it.role > Role::Production || it.declared.name == "_");
+            !tests.chain(unused.filter_map(|it| it.body)).any(|it| it.contains(*place))
+        })
+    }
+
+    /// Where each name stands, outside imports and declarations of constants.
+    fn used_names(&self) -> &FxHashMap<Name, Vec<Range>> {
+        self.used_names.get_or_init(|| {
+            let (mut code, mut previous, mut is_in_import) = (Vec::new(), "", false);
             Expander::new(&|_| None).expand(&pieces(self.text(), self.whole()), Position::Items, &mut code);
-        }
-        code.into_iter().any(|piece| {
-            is_in_import = piece.text == "use" || (is_in_import && piece.text != ";");
-            let declares = matches!(std::mem::replace(&mut previous, piece.text), "const" | "static" | "mut" | "ref");
-            piece.text == constant
-                && !declares
-                && !is_in_import
-                && !passed_over.iter().any(|it| it.contains(piece.origin))
+            let mut found = FxHashMap::<Name, Vec<Range>>::default();
+            for piece in code {
+                is_in_import = piece.text == "use" || (is_in_import && piece.text != ";");
+                let declares =
+                    matches!(std::mem::replace(&mut previous, piece.text), "const" | "static" | "mut" | "ref");
+                if piece.kind == TokenKind::Word && !declares && !is_in_import {
+                    found.entry(piece.text.into()).or_default().push(piece.origin);
+                }
+            }
+            found
         })
     }
 

@@ -16,6 +16,8 @@ use std::cmp::Reverse;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use self::comments::Comments;
 pub use self::crate_tree::{Files, Loader, Member, Mount};
 use self::expansion::Origins;
@@ -49,6 +51,7 @@ pub struct ParsedFile {
     /// If the text is what a macro made, where it came from.
     origins: Option<Origins>,
     comments: OnceLock<Comments>,
+    used_names: OnceLock<FxHashMap<Name, Vec<Range>>>,
     trees: Vec<OnceLock<Arc<Body>>>,
 }
 
@@ -89,8 +92,8 @@ impl ParsedFile {
             }
         };
         let trees = outline.functions.iter().filter(|_| reading.keeps_trees).map(|_| OnceLock::new()).collect();
-        let (source, comments) = (Arc::new(source), OnceLock::new());
-        ParsedFile { source, outline, failure: None, has_directives, origins: None, comments, trees }
+        let (source, comments, used_names) = (Arc::new(source), OnceLock::new(), OnceLock::new());
+        ParsedFile { source, outline, failure: None, has_directives, origins: None, comments, used_names, trees }
     }
 
     pub fn text(&self) -> &str {

@@ -5,7 +5,7 @@ mod reasons;
 
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
-use super::{Model, Shape, Store, StoreRole};
+use super::{Model, Store};
 use crate::analysis::{Following, Path, Point, Reach};
 use crate::base::Location;
 use crate::hir::{Field, Func};
@@ -146,13 +146,9 @@ impl<'p> Model<'p> {
 
     /// Whether a store pairs replies rightly only because of a limit.
     pub fn leans_on(&'p self, store: &'p Store<'p>, limit: &Limit<'p>) -> bool {
-        let is_serial = store.role().0 == StoreRole::Replies
-            && (store.shape == Shape::Slot || store.positional_replies().next().is_some());
         let is_under = |limiter: &Point<'p>| {
             let gate = self.gate(*limiter);
-            store.puts().iter().any(|put| {
-                store.requesters(put).into_iter().any(|it| it.above(|step| gate.admits(step).then_some(())).is_some())
-            })
+            store.requesting_steps().iter().any(|step| gate.admits(*step))
         };
         // With one of each in a file, nothing else can be meant.
         let is_only_pair = || {
@@ -165,7 +161,7 @@ impl<'p> Model<'p> {
                     .chain([limit.location.clone()])
                     .any(|it| it.path() == store.place.location().path())
         };
-        is_serial && (limit.limiters.iter().any(is_under) || is_only_pair())
+        store.is_serial() && (limit.limiters.iter().any(is_under) || is_only_pair())
     }
 }
 

@@ -188,7 +188,8 @@ impl<'p> Discovery<'p> {
         };
         let unseen =
             unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
-        let (puts, takes, role, waits, dispatchers, cleanup, completions, facts) = Default::default();
+        let (puts, takes, role, waits, dispatchers, cleanup, completions, locations, requesting_steps, facts) =
+            Default::default();
         let (resolver, outer_accesses) = (model.resolver_in(&element), outer.map(|it| it.user).collect());
         if !accesses.is_empty() || matches!(place, Place::Field(_)) {
             self.stores.push(Store {
@@ -208,6 +209,8 @@ impl<'p> Discovery<'p> {
                 dispatchers,
                 cleanup,
                 completions,
+                locations,
+                requesting_steps,
                 facts,
             });
         }

@@ -9,8 +9,7 @@ use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
 use crate::protocol::events::Input;
-use crate::protocol::resolvers::Resolver;
-use crate::protocol::timers::Timer;
+use crate::protocol::timers::{LooseTimer, Timer};
 
 impl<'p> Store<'p> {
     /// A timer on any of its waits, or whatever else ends them in time.
@@ -196,38 +195,14 @@ impl<'p> Store<'p> {
     fn may_be_timed_unseen(&'p self) -> bool {
         let (model, package) = (self.model, self.place.package());
         let payloads = model.payloads(&self.element, &mut Vec::new());
-        let fits = |payload: Ty| payload.is_open() || payloads.iter().any(|it| it.is_open() || it.is_like(&payload));
-        let is_promise = |ty: &Ty| {
-            ty.declared().is_some_and(|it| {
-                model
-                    .analysis
-                    .program
-                    .type_def(it)
-                    .fields()
-                    .any(|it| model.resolver_in(model.analysis.types().field(it)) == Some(Resolver::Promise))
-            })
+        let fits = |payload: &Ty| payload.is_open() || payloads.iter().any(|it| it.is_open() || it.is_like(payload));
+        let may_be_ours = |timer: &LooseTimer| {
+            self.resolver == Some(timer.resolver)
+                && model.analysis.program.can_see(timer.package, package)
+                && timer.payload.as_ref().is_none_or(fits)
         };
-        let may_be_ours = |timer: &Timer<'p>| {
-            let subject = timer
-                .subject
-                .trace(Default::default(), Reach::Frames, |it, _| it.ty().is_open() || it.ty().is(Family::Future))
-                .first()
-                .map_or(timer.subject, |it| it.0);
-            let receiver = if subject.core().is_read() { subject.core().operand(0) } else { subject };
-            match (self.resolver, receiver.ty().family()) {
-                (Some(Resolver::Oneshot), Some(Family::OneshotReceiver))
-                | (Some(Resolver::Sender), Some(Family::Receiver)) => {
-                    fits(receiver.ty().element()) && receiver.channels().is_empty()
-                }
-                (Some(Resolver::Promise), _) => receiver.is(Effect::Park) || is_promise(receiver.ty()),
-                _ => false,
-            }
-        };
-        let mut timers = model
-            .timers()
-            .iter()
-            .filter(|it| model.analysis.program.can_see(it.at.anchor().function().package(), package));
-        timers.any(may_be_ours) || self.puts().iter().any(|it| it.is_untraced && model.is_under_timer(it.at))
+        model.loose_timers().iter().any(may_be_ours)
+            || self.puts().iter().any(|it| it.is_untraced && model.is_under_timer(it.at))
     }
 
     /// The waits that no timer covers, where others have one. Each is the lowest step from which no way up meets a timer.

@@ -29,7 +29,7 @@ use self::waits::Waits;
 use super::Model;
 use super::resolvers::Resolver;
 use crate::analysis::{Memo, Place, Point};
-use crate::base::Reason;
+use crate::base::{Location, Reason};
 use crate::hir::FnId;
 use crate::ir::{Id, Op};
 use crate::knowledge::{Effect, Ty};
@@ -49,6 +49,7 @@ pub(super) enum Fact<'p> {
     ReadsItsOwnReply,
     LookComparesId,
     HasBucketPerRequest,
+    IsSerial,
     ComesFromClock(Point<'p>),
     IsKind(Point<'p>),
     KeyCanRepeat(Point<'p>),
@@ -76,6 +77,8 @@ pub struct Store<'p> {
     dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
     cleanup: OnceCell<cleanup::Among<'p>>,
     completions: OnceCell<FxHashSet<(FnId, Id)>>,
+    locations: OnceCell<Vec<Location>>,
+    requesting_steps: OnceCell<Vec<Point<'p>>>,
     /// What many sites would each ask again.
     facts: Memo<Fact<'p>, bool>,
 }
@@ -83,6 +86,29 @@ pub struct Store<'p> {
 impl<'p> Store<'p> {
     pub fn name(&self) -> &'p str {
         self.place.name()
+    }
+
+    /// Where a directive can stand for it: its declaration, its takes and its puts.
+    pub(super) fn locations(&'p self) -> &'p [Location] {
+        self.locations.get_or_init(|| {
+            let sites = self.takes().iter().map(|it| it.at).chain(self.puts().iter().map(|it| it.site));
+            sites.map(Point::location).chain([self.place.location()]).collect()
+        })
+    }
+
+    /// Its requesters, and every step that runs one.
+    pub(super) fn requesting_steps(&'p self) -> &'p [Point<'p>] {
+        self.requesting_steps.get_or_init(|| {
+            let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
+            for requester in self.puts().iter().flat_map(|put| self.requesters(put)) {
+                requester.climb(|step| {
+                    let is_new = seen.insert(step);
+                    steps.extend(is_new.then_some(step));
+                    is_new
+                });
+            }
+            steps
+        })
     }
 
     pub fn is_queue(&self) -> bool {

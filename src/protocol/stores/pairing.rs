@@ -1,7 +1,7 @@
 //! How a store decides whose reply is whose.
 
 use super::purpose::is_failure;
-use super::{Fact, Pick, Purpose, Put, Shape, Store, Take};
+use super::{Fact, Pick, Purpose, Put, Shape, Store, StoreRole, Take};
 use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
@@ -14,6 +14,14 @@ impl<'p> Store<'p> {
             move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
         self.replies().filter(is_positional).filter(|_| {
             self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request())
+        })
+    }
+
+    /// Whether its replies are paired by nothing but their order.
+    pub(in crate::protocol) fn is_serial(&'p self) -> bool {
+        self.fact(Fact::IsSerial, || {
+            self.role().0 == StoreRole::Replies
+                && (self.shape == Shape::Slot || self.positional_replies().next().is_some())
         })
     }
 
