@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::Analysis;
-use crate::hir::{Field, FnId, Func, ImplId, Program, TypeDef};
-use crate::syntax::outline::{Generic, TypeExpr, Word};
+use super::{Analysis, union};
+use crate::hir::{Field, FnId, Func, ImplId, Namespace, Program, Target, TypeDef, TypeId};
+use crate::knowledge;
+use crate::syntax::outline::{Generic, TypeExpr, TypeKind, Usages};
 
 #[derive(Clone, Copy)]
 enum Declaration<'p> {
@@ -54,63 +55,103 @@ fn is_declared_with(function: Func, is_wanted: impl Fn(&str) -> bool) -> bool {
     is_found
 }
 
+struct Search<'p> {
+    analysis: &'p Analysis<'p>,
+    home: usize,
+    /// The type, and those that give it without being asked by name.
+    types: Vec<TypeId>,
+    /// Their names, and those of aliases.
+    names: Vec<&'p str>,
+    found: Vec<FnId>,
+}
+
 impl<'p> Analysis<'p> {
     /// Sorted.
     pub(super) fn carriers(&'p self, ty: TypeDef<'p>) -> Rc<[FnId]> {
         self.carriers.get(ty.id, || {
-            let declarations = self.declarations.get_or_init(|| Declarations::new(self.program));
-            let (program, home) = (self.program, Some(ty.package()));
-            let sees_it = |package| program.can_see(package, ty.package());
-            let (mut names, mut next) = (vec![ty.name()], 0);
-            let (mut words, mut found) = (Vec::new(), Vec::new());
-            let mut sources: Vec<Func> = Vec::new();
-            while let Some(&name) = names.get(next) {
+            let (home, types, names) = (ty.package(), vec![ty.id], vec![ty.name()]);
+            let (mut search, mut next) = (Search { analysis: self, home, types, names, found: Vec::new() }, 0);
+            while let Some(&name) = search.names.get(next) {
+                search.follow(name);
                 next += 1;
-                let mut more = program.other_names(name).to_vec();
-                for declaration in declarations.0.get(name).into_iter().flatten() {
-                    match *declaration {
-                        Declaration::Alias(alias) => more.push(alias),
-                        Declaration::Field(field) if sees_it(field.package()) => {
-                            words.push(Word::field(field.name()));
-                            words.extend(self.spellings(field.variant_name()));
-                            found.extend(field.owner().impls().iter().flat_map(|it| program.functions_in(*it)));
-                        }
-                        Declaration::Field(_) => {}
-                        Declaration::Impl(id) => {
-                            let generics = &program.implementation(id).0.generics;
-                            let is_own = |name: &str| name == "Self" || generics.iter().any(|it| it.name == name);
-                            let own = program.functions_in(id).filter(|it| sees_it(it.package()));
-                            found.extend(own.clone());
-                            sources.extend(own.filter(|it| is_declared_with(*it, is_own)));
-                        }
-                    }
-                }
-                let naming = self.holding([Word::plain(name)], home).into_iter().map(|it| program.function(it));
-                found.extend(naming.clone());
-                sources.extend(naming.filter(|it| is_declared_with(*it, |own| own == name)));
-                for source in sources.drain(..) {
-                    match source.owner() {
-                        // These run without being named.
-                        Some(owner) if matches!(source.name(), "deref" | "poll") => more.push(owner.name()),
-                        Some(owner) if !source.decl().has_receiver && source.own_trait().is_none() => {
-                            words.extend(self.spellings(owner.name()));
-                            found.extend(owner.impls().iter().flat_map(|it| program.functions_in(*it)));
-                        }
-                        _ => {
-                            words.extend(self.spellings(source.name()).into_iter().chain([Word::method(source.name())]))
+            }
+            union(search.found).into()
+        })
+    }
+}
+
+impl<'p> Search<'p> {
+    fn follow(&mut self, name: &'p str) {
+        let (analysis, program, home) = (self.analysis, self.analysis.program, self.home);
+        let declarations = analysis.declarations.get_or_init(|| Declarations::new(program));
+        program.other_names(name).iter().for_each(|it| self.add_name(it));
+        for declaration in declarations.0.get(name).into_iter().flatten() {
+            match *declaration {
+                Declaration::Alias(alias) => self.add_name(alias),
+                Declaration::Field(field) if analysis.types().field(field).has(&self.types) => self.add_field(field),
+                Declaration::Field(_) => {}
+                Declaration::Impl(id) => {
+                    let generics = &program.implementation(id).0.generics;
+                    let is_own = |name: &str| name == "Self" || generics.iter().any(|it| it.name == name);
+                    for function in program.functions_in(id).filter(|it| program.can_see(it.package(), home)) {
+                        let is_namesake = |it: TypeDef| it.name() == name && !self.types.contains(&it.id);
+                        if !function.owner().is_some_and(is_namesake) {
+                            self.add_function(function, is_own);
                         }
                     }
-                }
-                for other in more {
-                    names.extend(Some(other).filter(|it| !names.contains(it)));
                 }
             }
-            words.sort_unstable();
-            words.dedup();
-            let mut found: Vec<_> = found.into_iter().map(|it| it.id).chain(self.holding(words, home)).collect();
-            found.sort_unstable();
-            found.dedup();
-            found.into()
-        })
+        }
+        let is_ours = |target| match target {
+            Target::Type(id) => self.types.contains(&id),
+            other => matches!(other, Target::Alias(_)),
+        };
+        for id in analysis.meaning((name, Usages::PATH), (home, Namespace::Types), is_ours) {
+            self.add_function(program.function(id), |own| own == name);
+        }
+    }
+
+    fn add_name(&mut self, name: &'p str) {
+        self.names.extend(Some(name).filter(|it| !self.names.contains(it)));
+    }
+
+    fn add_field(&mut self, field: Field<'p>) {
+        let (analysis, program, owner) = (self.analysis, self.analysis.program, field.owner());
+        self.found.extend(analysis.using_variant(owner, field.variant()));
+        if owner.kind() == TypeKind::Struct {
+            let users = analysis.holding([Usages::FIELD.of(field.name())], Some(field.package()));
+            self.found.extend(users.into_iter().filter(|it| field.is_visible_to(program.function(*it))));
+        }
+        self.found.extend(owner.impls().iter().flat_map(|it| program.functions_in(*it)).map(|it| it.id));
+    }
+
+    /// With its callers, if its signature has a name that stands for the type.
+    fn add_function(&mut self, function: Func<'p>, is_wanted: impl Fn(&str) -> bool) {
+        let analysis = self.analysis;
+        self.found.push(function.id);
+        if !is_declared_with(function, is_wanted) {
+            return;
+        }
+        let is_ours = function.owner().is_some_and(|it| self.types.contains(&it.id));
+        match function.owner() {
+            // These run without being named.
+            Some(owner) if matches!(function.name(), "deref" | "poll") => {
+                self.types.push(owner.id);
+                self.add_name(owner.name());
+            }
+            // Who calls it on a receiver of known type, or by that type's name, is a carrier already.
+            Some(_) if is_ours && function.own_trait().is_none_or(|it| self.types.contains(&it.id)) => {
+                let (name, count) = (function.name(), function.decl().parameters.len());
+                let is_plain_to = |user: &FnId| {
+                    analysis.types().methods_called(name, count, analysis.program.function(*user)).contains(&function)
+                };
+                if !knowledge::is_library_method(name) {
+                    self.found.extend(analysis.calling_as_method(function).into_iter().filter(is_plain_to));
+                }
+            }
+            _ => self
+                .found
+                .extend(analysis.with_path_to(function).into_iter().chain(analysis.calling_as_method(function))),
+        }
     }
 }

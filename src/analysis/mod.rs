@@ -4,6 +4,7 @@
 //! everything, or when its [`Fuel`] runs out. A flow or a walk then says so, and a search for origins gives the
 //! points that it got to, which are of no known sort.
 
+mod candidates;
 mod carriers;
 mod constants;
 mod flow;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use typed_arena::Arena;
 
+pub use self::candidates::union;
 pub use self::constants::Numbers;
 pub use self::flow::{Flow, Following, Use};
 pub use self::origins::{Part, Reach, Tracer};
@@ -50,6 +52,7 @@ pub struct Analysis<'p> {
     frames: Memo<(FnId, Option<Point<'p>>), Option<&'p Frame<'p>>>,
     mentions: Memo<Mention, Rc<[Point<'p>]>>,
     declarations: OnceCell<carriers::Declarations<'p>>,
+    namers: Memo<TypeId, Rc<[FnId]>>,
     carriers: Memo<TypeId, Rc<[FnId]>>,
     fates: Memo<(FnId, Id), Fate>,
     guards: Memo<FnId, Rc<[(Id, Point<'p>)]>>,
@@ -69,6 +72,7 @@ impl<'p> Analysis<'p> {
             graphs,
             arena: Arena::new(),
             declarations: OnceCell::new(),
+            namers: Memo::default(),
             carriers: Memo::default(),
             frames,
             mentions,

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::{FnId, Package, Program};
-use crate::syntax::outline::Word;
+use crate::syntax::outline::{Occurrence, Query, Usages};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Loading {
@@ -17,14 +17,20 @@ pub enum Loading {
 
 pub struct WordIndex {
     loading: Loading,
-    /// In buckets by the word's low bits, and in each by package.
-    postings: Vec<(Word, FnId)>,
+    /// In buckets by the key's low bits, and in each by function.
+    postings: Vec<(Occurrence, FnId)>,
     /// Where each bucket starts, and then where the last ends.
     buckets: Vec<u32>,
     /// The same for each package's functions.
     packages: Vec<u32>,
-    /// The macros that bring each word into the bodies that call them.
-    in_macros: OnceLock<FxHashMap<Word, Vec<Word>>>,
+    macros: OnceLock<MacroWords>,
+}
+
+struct MacroWords {
+    /// By a word's key, the calls of the macros that bring it into a body.
+    bringing: FxHashMap<u32, Vec<(Occurrence, Query)>>,
+    /// The functions that call one of the program's own, in order.
+    callers: Vec<FnId>,
 }
 
 impl WordIndex {
@@ -40,50 +46,55 @@ impl WordIndex {
         // A counting sort, since comparing this many would cost more than all the look-ups.
         let total: usize = files.iter().map(|(_, words)| words.len()).sum();
         let count = (total / 32).next_power_of_two();
-        let (mut buckets, mut postings) = (vec![0; count + 1], vec![(Word::default(), FnId(0)); total]);
-        files.iter().flat_map(|it| it.1).for_each(|(word, _)| buckets[bucket(*word, count)] += 1);
+        let (mut buckets, mut postings) = (vec![0; count + 1], vec![(Occurrence::default(), FnId(0)); total]);
+        files.iter().flat_map(|it| it.1).for_each(|(word, _)| buckets[bucket(word.key(), count)] += 1);
         (1..=count).for_each(|index| buckets[index] += buckets[index - 1]);
         for (first, words) in files.into_iter().rev() {
             for &(word, function) in words.iter().rev() {
-                let end = &mut buckets[bucket(word, count)];
+                let end = &mut buckets[bucket(word.key(), count)];
                 *end -= 1;
                 postings[*end as usize] = (word, FnId(first + function));
             }
         }
-        WordIndex { loading, postings, buckets, packages, in_macros: OnceLock::new() }
+        WordIndex { loading, postings, buckets, packages, macros: OnceLock::new() }
     }
 
     /// The packages are in order.
-    fn find(&self, word: Word, packages: &[usize], found: &mut Vec<FnId>) {
-        let at = bucket(word, self.buckets.len() - 1);
+    fn find(&self, query: Query, packages: &[usize], macro_callers: &[FnId], found: &mut Vec<FnId>) {
+        let at = bucket(query.key, self.buckets.len() - 1);
         let mut rest = &self.postings[self.buckets[at] as usize..self.buckets[at + 1] as usize];
+        let fits = |(word, function): &&(Occurrence, FnId)| {
+            let is_given_to_macro =
+                || Usages::MACRO_ARGUMENT.has(*word) && macro_callers.binary_search(function).is_ok();
+            word.key() == query.key && (query.usages.has(*word) || is_given_to_macro())
+        };
         for run in packages.chunk_by(|a, b| a + 1 == *b) {
             let (first, end) = (self.packages[run[0]], self.packages[run[run.len() - 1] + 1]);
             rest = &rest[rest.partition_point(|(_, function)| function.0 < first)..];
             let own = rest.iter().take_while(|(_, function)| function.0 < end);
-            found.extend(own.filter(|(own, _)| *own == word).map(|(_, function)| *function));
+            found.extend(own.filter(fits).map(|(_, function)| *function));
         }
     }
 }
 
-fn bucket(word: Word, count: usize) -> usize {
-    word.0 as usize & (count - 1)
+fn bucket(key: u32, count: usize) -> usize {
+    key as usize & (count - 1)
 }
 
 impl Program<'_> {
     /// The functions of these packages that hold one of the words, or call a macro that does, in order.
-    pub fn functions_with(&self, mut words: Vec<Word>, packages: &[usize]) -> Vec<FnId> {
+    pub fn functions_with(&self, mut queries: Vec<Query>, packages: &[usize]) -> Vec<FnId> {
         if self.words.loading == Loading::Everything {
             let is_wanted = |it: &super::Func| packages.contains(&it.package()) && it.role() <= self.indexed;
-            return self.functions().filter(|it| !words.is_empty() && is_wanted(it)).map(|it| it.id).collect();
+            return self.functions().filter(|it| !queries.is_empty() && is_wanted(it)).map(|it| it.id).collect();
         }
-        let (mut found, given) = (Vec::new(), words.len());
+        let (macros, mut found, given) = (self.macro_words(), Vec::new(), queries.len());
         for next in 0.. {
-            let Some(&word) = words.get(next) else { break };
-            self.words.find(word, packages, &mut found);
-            for &name in self.macros_with(word) {
-                if !words[given..].contains(&name) {
-                    words.push(name);
+            let Some(&query) = queries.get(next) else { break };
+            self.words.find(query, packages, &macros.callers, &mut found);
+            for (word, call) in macros.bringing.get(&query.key).into_iter().flatten() {
+                if (query.usages | Usages::MACRO_ARGUMENT).has(*word) && !queries[given..].contains(call) {
+                    queries.push(*call);
                 }
             }
         }
@@ -92,16 +103,22 @@ impl Program<'_> {
         found
     }
 
-    fn macros_with(&self, word: Word) -> &[Word] {
-        let by_word = self.words.in_macros.get_or_init(|| {
-            let mut by_word: FxHashMap<_, Vec<Word>> = FxHashMap::default();
-            for rules in self.members().flat_map(|(_, _, member)| &member.file.outline.macros) {
-                let name = Word::plain(&rules.name);
-                rules.words().into_iter().for_each(|word| by_word.entry(word).or_default().push(name));
+    fn macro_words(&self) -> &MacroWords {
+        self.words.macros.get_or_init(|| {
+            let (mut bringing, mut calls) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+            let all = self.members().flat_map(|(_, _, member)| &member.file.outline.macros);
+            for rules in all.filter(|it| it.is_expanded()) {
+                let call = Usages::MACRO.of(&rules.name);
+                rules.words().into_iter().for_each(|word| bringing.entry(word.key()).or_default().push((word, call)));
+                calls.push(call);
             }
-            by_word.values_mut().for_each(Vec::dedup);
-            by_word
-        });
-        by_word.get(&word).map_or(&[], Vec::as_slice)
+            bringing.values_mut().for_each(Vec::dedup);
+            calls.sort_unstable();
+            calls.dedup();
+            let (mut callers, packages) = (Vec::new(), Vec::from_iter(0..self.packages.len()));
+            calls.into_iter().for_each(|call| self.words.find(call, &packages, &[], &mut callers));
+            callers.sort_unstable();
+            MacroWords { bringing, callers }
+        })
     }
 }

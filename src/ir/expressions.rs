@@ -156,7 +156,7 @@ impl<'p> Builder<'p, '_> {
         match (name.parse(), self.ty(base).is_open().then(|| self.types.field_called(name, self.function)).flatten()) {
             (Ok(index), _) => self.nth(base, index),
             (_, Some(field)) => self.project(base, field),
-            _ => self.named(Op::Field(Key::Named(Word::plain(name))), name, &[base], Ty::default()),
+            _ => self.named(Op::Field(Key::Named(Word::of(name))), name, &[base], Ty::default()),
         }
     }
 
@@ -303,7 +303,7 @@ impl<'p> Builder<'p, '_> {
                 self.hint(value, |_| ty.clone());
             }
             self.range = body.node(member).range;
-            keys.push(field.map_or(Key::Named(Word::plain(name)), |it| Key::Field(it.id)));
+            keys.push(field.map_or(Key::Named(Word::of(name)), |it| Key::Field(it.id)));
             parts.push(self.named(Op::Member, name, &[value], self.ty(value).clone()));
         }
         self.range = range;

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Case, Combinator, Effect, End, Family, Meaning, Reading, Traversal, Ty};
 use crate::base::Name;
+use crate::syntax::outline::Usages;
 use crate::syntax::tree::Operator;
 
 #[derive(Clone, Copy)]
@@ -342,13 +343,23 @@ pub fn is_library_method(name: &str) -> bool {
 }
 
 /// The words by which a body that has such a call can be found.
-pub fn names_with(is_wanted: impl Fn(Meaning) -> bool) -> impl Iterator<Item = &'static str> {
-    let rows = ROWS.iter().filter(move |row| is_wanted(row.3));
-    let words = |(on, names, ..): &Row| match on {
-        On::Path(owners) if names.starts_with("new") => *owners,
-        _ => *names,
+pub fn calls_with(is_wanted: impl Fn(Meaning) -> bool) -> impl Iterator<Item = (&'static str, Usages)> {
+    let words = |(on, names, count, _): &Row| {
+        // A function that is handed to a combinator is called with one argument at most.
+        let by_path = |fewest: usize, most| match fewest {
+            0 | 1 => Usages::call(fewest..=most) | Usages::VALUE,
+            _ => Usages::call(fewest..=most),
+        };
+        let (fewest, most) = (*count.start(), *count.end());
+        match on {
+            On::Path(owners) if names.starts_with("new") => (*owners, Usages::PATH),
+            On::Path(_) => (*names, by_path(fewest, most)),
+            On::Macro => (*names, Usages::MACRO),
+            _ => (*names, Usages::method(fewest..=most) | (by_path(fewest + 1, most + 1) & Usages::QUALIFIED)),
+        }
     };
-    rows.flat_map(move |row| words(row).split(' ')).map(|name| name.trim_matches('*'))
+    let rows = ROWS.iter().filter(move |row| is_wanted(row.3)).map(words);
+    rows.flat_map(|(names, usages)| names.split(' ').map(move |name| (name.trim_matches('*'), usages)))
 }
 
 #[cfg(test)]

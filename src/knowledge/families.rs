@@ -155,6 +155,6 @@ pub fn case_named(name: &str) -> Case {
         "Right" | "Second" => Case::Nth(1),
         "Third" => Case::Nth(2),
         "Fourth" => Case::Nth(3),
-        other => Case::Foreign(Word::plain(other)),
+        other => Case::Foreign(Word::of(other)),
     }
 }

@@ -8,7 +8,7 @@ mod prose;
 mod ty;
 mod typing;
 
-pub use self::calls::{Callee, is_library_method, meaning, names_with};
+pub use self::calls::{Callee, calls_with, is_library_method, meaning};
 pub use self::effects::{Case, Combinator, Effect, End, Meaning, Reading, Traversal};
 pub use self::families::{Family, case_named};
 pub use self::prose::reason_in;

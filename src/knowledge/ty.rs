@@ -111,6 +111,12 @@ impl Ty {
         matches!(self.head, Head::Parameter(_)) || (has_parts && self.arguments().iter().any(Ty::is_generic))
     }
 
+    /// Whether one of these types is in it, at any depth.
+    pub fn has(&self, types: &[TypeId]) -> bool {
+        matches!(self.head, Head::Declared(id) if types.contains(&id))
+            || self.arguments.as_deref().unwrap_or_default().iter().any(|it| it.has(types))
+    }
+
     pub fn is_like(&self, other: &Ty) -> bool {
         let (own, others) = (self.arguments(), other.arguments());
         self.head == other.head && own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_like(b))

@@ -36,7 +36,7 @@ pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
 use crate::hir::{Program, TypeId};
 use crate::knowledge::{Effect, Reading, Types, Vocabulary};
-use crate::syntax::outline::{Severity, Word};
+use crate::syntax::outline::{Severity, Usages};
 
 pub struct Model<'p> {
     pub analysis: Analysis<'p>,
@@ -123,7 +123,7 @@ impl<'p> Model<'p> {
     pub fn matched_vocabulary(&self) -> Vec<Vec<Name>> {
         let (program, vocabulary) = (self.analysis.program, self.analysis.types().vocabulary);
         let is_mentioned = |name: &Name| {
-            !self.analysis.holding([Word::plain(name), Word::method(name)], None).is_empty()
+            !self.analysis.holding([Usages::ANY.of(name)], None).is_empty()
                 || program.members().any(|(_, _, member)| member.file.uses(name))
         };
         let listed = vocabulary.resolver_types.iter().chain(&vocabulary.timeout_functions);

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::ParsedFile;
 use super::lexer::{Lexer, TokenKind};
-use super::macros::{Expander, Position, pieces};
-use super::outline::{MacroRules, Paired, Word};
+use super::macros::{Expander, Position, is_built_in, is_inert, pieces};
+use super::outline::{MacroRules, Occurrence, Paired};
 use crate::base::{Name, Range, Role};
 
 impl ParsedFile {
@@ -66,12 +66,19 @@ impl ParsedFile {
 }
 
 impl MacroRules {
+    pub fn is_expanded(&self) -> bool {
+        !is_built_in(&self.name) && !is_inert(&self.name)
+    }
+
     /// The words that it can bring into a body.
-    pub fn words(&self) -> Vec<Word> {
+    pub fn words(&self) -> Vec<Occurrence> {
         let tokens = Paired::new(Lexer::new(&self.rules), 0).unwrap_or_default();
         let (mut code, mut words) = (tokens.cursor(&self.rules), Vec::new());
         while !code.is_done() {
-            words.extend(Word::at(&code));
+            // What follows a `$` is a parameter.
+            if !code.behind(1).is_some_and(|it| it.kind == TokenKind::Punct(b'$')) {
+                words.extend(Occurrence::at(&code, true));
+            }
             code.step();
         }
         words

@@ -4,6 +4,7 @@ use crate::analysis::{Point, Reach};
 use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family, names};
+use crate::syntax::outline::Usages;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holder<'p> {
@@ -150,7 +151,7 @@ pub fn is_named_limit(one: Point) -> bool {
         is_telling(item.name())
             || one
                 .analysis()
-                .holding(one.analysis().spellings(item.name()), Some(item.package()))
+                .holding(one.analysis().spellings(item.name(), Usages::PATH), Some(item.package()))
                 .into_iter()
                 .map(|it| item.program.function(it))
                 .any(|it| it.decl().body.is_some_and(|body| it.file().names_in(body).any(names::speaks_of_concurrency)))

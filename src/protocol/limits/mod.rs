@@ -6,12 +6,12 @@ mod reasons;
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
-use crate::analysis::{Following, Path, Point, Reach};
+use crate::analysis::{Following, Path, Point, Reach, union};
 use crate::base::Location;
 use crate::hir::{Field, Func};
 use crate::ir::{Literal, Op};
 use crate::knowledge::{Effect, names};
-use crate::syntax::outline::Word;
+use crate::syntax::outline::Query;
 
 pub struct Limit<'p> {
     pub location: Location,
@@ -103,11 +103,8 @@ impl<'p> Model<'p> {
         let takes_one = |it: &Func| {
             it.is_production() && (0..it.decl().parameters.len()).any(|index| is_telling(it.parameter_name(index)))
         };
-        let callers = analysis.holding(
-            program.functions().filter(takes_one).flat_map(|it| [Word::plain(it.name()), Word::method(it.name())]),
-            None,
-        );
-        let mut functions = analysis.holding([Word::ONE], None);
+        let callers = union(program.functions().filter(takes_one).flat_map(|it| analysis.using(it)));
+        let mut functions = analysis.holding([Query::ONE], None);
         functions.retain(|id| {
             let function = program.function(*id);
             let mut words =

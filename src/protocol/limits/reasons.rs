@@ -8,7 +8,7 @@ use crate::ir::{Literal, Op};
 use crate::knowledge::names::Concept;
 use crate::knowledge::reason_in;
 use crate::protocol::Model;
-use crate::syntax::outline::Word;
+use crate::syntax::outline::Usages;
 use crate::syntax::tree::Operator;
 
 const SERIAL: Concept = Concept("1 one single serial serially sequential");
@@ -42,7 +42,7 @@ impl<'p> Model<'p> {
     /// `const _: () = assert!(LIMIT == 1, "reason");`
     fn assertions(&'p self) -> Vec<(Point<'p>, ExplainedLimit)> {
         let (analysis, program) = (&self.analysis, self.analysis.program);
-        let mut constants = analysis.holding([Word::plain("assert")], None);
+        let mut constants = analysis.holding([Usages::MACRO.of("assert")], None);
         constants.retain(|it| program.function(*it).is_constant() && program.function(*it).is_production());
         let assertion = |panic: Point<'p>| {
             let (test, function) = (panic.guards().next()?.0, panic.function());

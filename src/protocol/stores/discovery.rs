@@ -7,17 +7,17 @@ use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARG
 use crate::base::Reason;
 use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
-use crate::knowledge::{Effect, End, Family, Head, Ty};
+use crate::knowledge::{Effect, Family, Head, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
-use crate::syntax::outline::{Passing, TypeExpr, TypeKind, Word};
+use crate::syntax::outline::{Passing, TypeKind};
 
 /// A container of resolvers in a type.
 #[derive(Clone)]
 pub(super) struct Found {
-    path: Path,
+    pub path: Path,
     pub shape: Shape,
-    element: Ty,
+    pub element: Ty,
 }
 
 pub(super) struct Discovery<'p> {
@@ -25,7 +25,7 @@ pub(super) struct Discovery<'p> {
     /// How many fields have each type.
     holders: FxHashMap<TypeId, usize>,
     /// What is already known to be another name for a store.
-    fields: FxHashSet<(FieldId, Path)>,
+    pub fields: FxHashSet<(FieldId, Path)>,
     locals: FxHashSet<(FnId, Id)>,
     stores: Vec<Store<'p>>,
 }
@@ -59,7 +59,7 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
 
 impl<'p> Discovery<'p> {
     /// A type whose container is a different store in each place that holds it.
-    fn is_wrapper(&self, ty: TypeDef<'p>) -> bool {
+    pub(super) fn is_wrapper(&self, ty: TypeDef<'p>) -> bool {
         let types = self.model.analysis.types();
         let containers =
             || ty.fields().map(|it| types.field(it)).filter(|it| it.family().is_some_and(Family::is_container));
@@ -125,7 +125,7 @@ impl<'p> Discovery<'p> {
         }
     }
 
-    fn add(&mut self, holder: Place<'p>, Found { path, shape, element }: Found) {
+    pub(super) fn add(&mut self, holder: Place<'p>, Found { path, shape, element }: Found) {
         let (model, analysis) = (self.model, &self.model.analysis);
         let (seeds, aliases) = self.names_for(holder, shape, &path);
         let flow = Flow::of(seeds, Following::Place);
@@ -209,6 +209,7 @@ impl<'p> Discovery<'p> {
                 dispatchers,
                 cleanup,
                 completions,
+                entry_time_limit: Default::default(),
                 locations,
                 requesting_steps,
                 facts,
@@ -268,58 +269,6 @@ impl<'p> Discovery<'p> {
             self.model.analysis.graphs.problems().map(|(function, problem)| (function.file(), problem.extent));
         let has_name = |(file, extent): (&crate::syntax::ParsedFile, _)| file.names_in(extent).any(|it| it == name);
         (lost.any(has_name) || in_bodies.any(has_name)).then_some("code that names it could not be read")
-    }
-
-    /// Queues that hold no resolver, and are taken from at the back.
-    fn queues_of_records(&mut self, fields: &[Field<'p>]) {
-        let analysis = &self.model.analysis;
-        let shifted = self.shifted_fields();
-        let users = analysis.holding([Word::method("pop_back")], None).into_iter();
-        let packages: FxHashSet<_> = users.map(|it| analysis.program.function(it).package()).collect();
-        let is_popped = |it: Field| analysis.program.dependents(it.package()).iter().any(|it| packages.contains(it));
-        for &field in fields {
-            let declared = analysis.types().field(field).declared().map(|it| analysis.program.type_def(it));
-            let inner = declared.filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
-            let (queue, path): (_, Path) =
-                (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
-            let ty = analysis.types().field(queue);
-            let has_two_ends = || {
-                shifted.contains(&field)
-                    || shifted.contains(&queue)
-                    || (!is_vector(&queue.decl().ty) && is_popped(queue))
-            };
-            if ty.is(Family::Queue)
-                && has_two_ends()
-                && !self.is_wrapper(field.owner())
-                && !self.fields.contains(&(field.id, path.clone()))
-            {
-                self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
-            }
-        }
-    }
-
-    /// The fields whose first element is removed by its index.
-    fn shifted_fields(&self) -> Vec<Field<'p>> {
-        let analysis = &self.model.analysis;
-        let functions = analysis.holding([Word::method("remove")], None);
-        let is_first = |it: &Point<'p>| {
-            it.operand(0).ty().is(Family::Queue)
-                && it.last_operand().numbers(Reach::Callers).known.iter().any(|(index, _)| *index == 0.0)
-        };
-        let removals = analysis.effects(&functions, Effect::Remove).into_iter().filter(is_first);
-        let removals = removals.chain(analysis.effects(&functions, Effect::Pop(End::Front)));
-        removals.flat_map(|it| it.operand(0).places(Reach::Callers)).filter_map(Place::field).collect()
-    }
-}
-
-/// A `Vec` or a slice has no `pop_front`.
-fn is_vector(ty: &TypeExpr) -> bool {
-    match ty {
-        TypeExpr::Named(_, arguments) => {
-            ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector))
-        }
-        TypeExpr::Borrowed(_, inner) => is_vector(inner),
-        _ => true,
     }
 }
 

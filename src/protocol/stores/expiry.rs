@@ -4,12 +4,13 @@ use rustc_hash::FxHashSet;
 
 use super::waits::Hop;
 use super::{Fact, Purpose, Put, Shape, Store, Take};
-use crate::analysis::{Following, Point, Reach, Summary, Use};
+use crate::analysis::{Following, Path, Point, Reach, Summary, Use};
 use crate::base::Answer;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
 use crate::protocol::events::Input;
 use crate::protocol::timers::{LooseTimer, Timer};
+use crate::syntax::outline::TypeKind;
 
 impl<'p> Store<'p> {
     /// A timer on any of its waits, or whatever else ends them in time.
@@ -28,7 +29,7 @@ impl<'p> Store<'p> {
     }
 
     pub fn entry_time_limit(&'p self) -> Option<Point<'p>> {
-        self.reaper().or_else(|| self.stored_deadline())
+        *self.entry_time_limit.get_or_init(|| self.reaper().or_else(|| self.stored_deadline()))
     }
 
     /// The first steps that wait for a put's reply.
@@ -177,12 +178,20 @@ impl<'p> Store<'p> {
         let is_timeout = |it: Point| {
             matches!(it.op(), Op::Make { .. } | Op::Wrap(Case::Foreign(_))) && names::TIME_LIMIT.is_in(it.name())
         };
+        let may_be_timeout = |it: Point<'p>, path: &Path| {
+            let is_named_so = |id| {
+                let ty = self.model.analysis.program.type_def(id);
+                ty.kind() == TypeKind::Trait || can_be_timeout(it)
+            };
+            !path.is_empty() || it.ty().declared().map_or(it.ty().family().is_none(), is_named_so)
+        };
+        let has_timeout = |error: Point<'p>| {
+            let mut parts = error.operands().flat_map(|it| it.trace(Path::new(), Reach::Anywhere, may_be_timeout));
+            is_timeout(error) || parts.any(|(it, _)| is_timeout(it))
+        };
         let can_time_out = |value: Point<'p>| {
-            value.trace([Key::Error].into_iter().collect(), Reach::Anywhere, |it, _| !it.is_read()).iter().any(
-                |(end, _)| {
-                    is_timeout(*end) || end.operands().any(|it| it.origins(Reach::Anywhere).into_iter().any(is_timeout))
-                },
-            )
+            let errors = value.trace([Key::Error].into_iter().collect(), Reach::Anywhere, |it, _| !it.is_read());
+            errors.into_iter().any(|(end, _)| has_timeout(end))
         };
         let is_ended = |take: &&Take<'p>| {
             is_told(take)

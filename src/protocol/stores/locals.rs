@@ -2,12 +2,12 @@
 
 use super::Shape;
 use super::discovery::Discovery;
-use crate::analysis::Point;
+use crate::analysis::{Point, union};
 use crate::hir::{Field, FnId};
 use crate::ir::{Key, Op};
 use crate::knowledge::{self, Effect, Family, Meaning, Ty};
 use crate::protocol::resolvers::Resolver;
-use crate::syntax::outline::Word;
+use crate::syntax::outline::Usages;
 
 impl<'p> Discovery<'p> {
     /// The locals and parameters that may be stores: those of functions that both name a resolver and fill or empty something.
@@ -16,16 +16,20 @@ impl<'p> Discovery<'p> {
         let (program, types) = (analysis.program, analysis.types());
         let carries = |ty: &Ty| model.resolver_in(ty).max(model.resolver_in(&ty.element())) >= Some(Resolver::Sender);
         let mut names = vec!["oneshot", "Sender", "SyncSender", "FnOnce", "sync_channel"];
-        for field in fields.iter().filter(|it| carries(types.field(**it))) {
-            let is_inbox = types.field(*field).is(Family::Receiver);
-            names.push(if is_inbox { field.name() } else { field.variant_name() });
-            names.extend(Some(field.owner().name()).filter(|_| model.resolver_in(types.field(*field)).is_some()));
-        }
         names.extend(
             program.aliases().filter(|it| carries(&types.alias(*it))).map(|it| program.alias(it).0.name.as_str()),
         );
-        names.sort_unstable();
-        names.dedup();
+        let mut functions = analysis.holding(names.into_iter().map(|it| Usages::PATH.of(it)), None);
+        for &field in fields.iter().filter(|it| carries(types.field(**it))) {
+            functions.extend(match types.field(field).is(Family::Receiver) {
+                true => analysis.using_field(field),
+                false => analysis.using_variant(field.owner(), field.variant()),
+            });
+            if model.resolver_in(types.field(field)).is_some() {
+                functions.extend(analysis.naming(field.owner()).iter());
+            }
+        }
+        let mut functions = union(functions);
         let moves = |it| {
             matches!(
                 it,
@@ -34,15 +38,9 @@ impl<'p> Discovery<'p> {
                 )
             )
         };
-        let mut functions = analysis.holding(names.into_iter().flat_map(|it| [Word::plain(it), Word::field(it)]), None);
-        let moving = analysis.holding(
-            knowledge::names_with(moves).map(Word::method).chain([
-                Word::plain("spawn"),
-                Word::plain("loop"),
-                Word::plain("while"),
-            ]),
-            None,
-        );
+        let hands_on = ["spawn", "loop", "while"].map(|it| (it, Usages::PATH));
+        let moving = knowledge::calls_with(moves).chain(hands_on).map(|(name, usages)| usages.of(name));
+        let moving = analysis.holding(moving, None);
         let has_wrapper = |it: &FnId| {
             types
                 .signature(program.function(*it))

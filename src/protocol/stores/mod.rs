@@ -10,6 +10,7 @@ mod locals;
 mod pairing;
 mod purpose;
 mod puts;
+mod records;
 mod requests;
 mod role;
 mod stranding;
@@ -77,6 +78,7 @@ pub struct Store<'p> {
     dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
     cleanup: OnceCell<cleanup::Among<'p>>,
     completions: OnceCell<FxHashSet<(FnId, Id)>>,
+    entry_time_limit: OnceCell<Option<Point<'p>>>,
     locations: OnceCell<Vec<Location>>,
     requesting_steps: OnceCell<Vec<Point<'p>>>,
     /// What many sites would each ask again.

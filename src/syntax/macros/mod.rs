@@ -231,7 +231,7 @@ fn brackets(starts_statement: bool, open: &Piece, after: Option<&Piece>) -> &'st
 }
 
 /// These are understood as they are written, even in the workspace that defines them.
-fn is_built_in(name: &str) -> bool {
+pub fn is_built_in(name: &str) -> bool {
     matches!(name, "select" | "select_biased" | "join" | "try_join" | "pin" | "pin_mut" | "matches")
 }
 

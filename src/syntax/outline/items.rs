@@ -16,8 +16,8 @@ pub struct Outline {
     pub functions: Vec<Function>,
     pub macros: Vec<MacroRules>,
     pub invocations: Vec<Invocation>,
-    /// Each [word](super::Word) that a function holds, with the function's index.
-    pub words: Vec<(super::Word, u32)>,
+    /// Each word that a function holds, with the function's index.
+    pub words: Vec<(super::Occurrence, u32)>,
     /// The items, fields, variants and parameters, if they were asked for.
     pub extents: Vec<Range>,
     pub problems: Vec<Problem>,

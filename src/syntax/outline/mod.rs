@@ -8,13 +8,14 @@ mod functions;
 mod item_macros;
 mod items;
 mod types;
+mod usage;
 mod words;
 
 pub(super) use self::cursor::{Cursor, Paired};
 use self::cursor::{Parsed, Stuck};
 pub use self::items::*;
+pub use self::usage::{Occurrence, Query, Usages, Word};
 use self::words::Recent;
-pub use self::words::Word;
 use super::lexer::TokenKind;
 use super::too_deep;
 use crate::base::{Range, Role};

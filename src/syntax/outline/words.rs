@@ -1,79 +1,17 @@
 //! The words in a body, by which it is found without being parsed, and the items that stand among them.
 
-use std::hash::{BuildHasher, Hasher};
-
 use super::cursor::Cursor;
 use super::items::{Scope, ScopeKind};
-use super::{Context, Outliner};
-use crate::syntax::lexer::TokenKind::{self, Close, Literal, Open, Punct};
+use super::{Context, Occurrence, Outliner};
+use crate::syntax::lexer::TokenKind::{Close, Open, Punct};
 use crate::syntax::macros::is_inert;
 
-/// A hash, so two words may share one. That only finds a body too many.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Word(pub u32);
-
-impl Word {
-    /// A `1` that is a whole value, and no operand or index.
-    pub const ONE: Word = Word(1);
-
-    /// Anywhere but after a dot.
-    pub fn plain(name: &str) -> Word {
-        Word::of(name, 0)
-    }
-
-    /// As in `x.name`.
-    pub fn field(name: &str) -> Word {
-        Word::of(name, 1)
-    }
-
-    /// As in `x.name(..)`.
-    pub fn method(name: &str) -> Word {
-        Word::of(name, 2)
-    }
-
-    #[inline]
-    fn of(name: &str, position: u32) -> Word {
-        let mut hasher = rustc_hash::FxBuildHasher.build_hasher();
-        hasher.write(name.strip_prefix("r#").unwrap_or(name).as_bytes());
-        Word((hasher.finish() as u32).wrapping_add(position))
-    }
-
-    /// The word that the cursor stands before.
-    #[inline]
-    pub(in crate::syntax) fn at(code: &Cursor) -> Option<Word> {
-        let token = code.peek(0).filter(|it| matches!(it.kind, TokenKind::Word | Literal))?;
-        let (text, before) = (token.text(code.text), |steps| code.behind(steps).map(|it| it.kind));
-        match token.kind {
-            _ if before(1) == Some(Punct(b'.')) && before(2) != Some(Punct(b'.')) => {
-                let is_call = matches!(code.kind(1), Some(Open(b'(') | Punct(b':')));
-                Some(if is_call { Word::method(text) } else { Word::field(text) })
-            }
-            Literal => {
-                let is_one = text.strip_prefix('1').is_some_and(|it| it.is_empty() || it.starts_with(['_', 'u', 'i']));
-                let is_whole = || {
-                    let is_assigned =
-                        before(1) == Some(Punct(b'=')) && !matches!(before(2), Some(Punct(it)) if it != b'>');
-                    (is_assigned
-                        || matches!(before(1), Some(Punct(b':' | b',' | b'|') | Open(b'(' | b'{') | TokenKind::Word)))
-                        && matches!(
-                            code.kind(1),
-                            None | Some(Punct(b';' | b',' | b'.') | Close(b')' | b'}') | TokenKind::Word)
-                        )
-                };
-                (is_one && is_whole()).then_some(Word::ONE)
-            }
-            _ if matches!(text, "let" | "self" | "mut" | "if" | "else" | "match" | "Ok" | "Err" | "_" | "in") => None,
-            _ => Some(Word::plain(text)),
-        }
-    }
-}
-
 /// The last function that had each word, in a table where words may push each other out.
-pub struct Recent(Vec<(Word, u32)>);
+pub struct Recent(Vec<(Occurrence, u32)>);
 
 impl Default for Recent {
     fn default() -> Self {
-        Recent(vec![(Word(0), u32::MAX); 256])
+        Recent(vec![(Occurrence::default(), u32::MAX); 256])
     }
 }
 
@@ -111,9 +49,9 @@ impl Outliner {
                     continue;
                 }
             }
-            if let Some(word) = Word::at(&code).filter(|_| context.role <= self.indexed) {
+            if let Some(word) = Occurrence::at(&code, token.range.start < arguments_end) {
                 let entry = (word, function as u32);
-                if std::mem::replace(&mut self.recent.0[word.0 as usize % 256], entry) != entry {
+                if std::mem::replace(&mut self.recent.0[word.key() as usize % 256], entry) != entry {
                     self.outline.words.push(entry);
                 }
             }

@@ -1,0 +1,78 @@
+//! Queues that hold no resolver, and may be taken from at both ends.
+
+use super::Shape;
+use super::discovery::{Discovery, Found};
+use crate::analysis::{Analysis, Path, Place, Point, Reach};
+use crate::hir::Field;
+use crate::ir::{Key, Literal, Op};
+use crate::knowledge::{Effect, End, Family, Ty};
+use crate::syntax::outline::{TypeExpr, Usages};
+
+impl<'p> Discovery<'p> {
+    pub(super) fn queues_of_records(&mut self, fields: &[Field<'p>]) {
+        let (analysis, types) = (&self.model.analysis, self.model.analysis.types());
+        let (shifted, popped) = (shifted_fields(analysis), popped_queues(analysis));
+        for &field in fields {
+            let declared = types.field(field).declared().map(|it| analysis.program.type_def(it));
+            let inner = declared.filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
+            let (queue, path): (_, Path) =
+                (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
+            let ty = types.field(queue);
+            // Another name for the same queue may be the one that is popped.
+            let may_be_it = |(package, element): &(usize, Ty)| {
+                analysis.program.can_see(*package, queue.package())
+                    && (element.is_open() || ty.element().is_open() || element.head == ty.element().head)
+            };
+            let has_two_ends = || {
+                shifted.contains(&field)
+                    || shifted.contains(&queue)
+                    || (!is_vector(&queue.decl().ty) && popped.iter().any(may_be_it))
+            };
+            if ty.is(Family::Queue)
+                && has_two_ends()
+                && !self.is_wrapper(field.owner())
+                && !self.fields.contains(&(field.id, path.clone()))
+            {
+                self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
+            }
+        }
+    }
+}
+
+/// For each `pop_back`, its package and what the queue holds.
+fn popped_queues<'p>(analysis: &'p Analysis<'p>) -> Vec<(usize, Ty)> {
+    let functions = analysis.holding([Usages::method(0..=0).of("pop_back")], None);
+    let pops = analysis.effects(&functions, Effect::Pop(End::Back)).into_iter().filter(|it| it.name() == "pop_back");
+    pops.map(|it| (it.function().package(), it.operand(0).ty().element())).collect()
+}
+
+/// The fields whose first element is removed by its index.
+fn shifted_fields<'p>(analysis: &'p Analysis<'p>) -> Vec<Field<'p>> {
+    let functions = analysis.holding([Usages::METHOD_OF_NUMBER.of("remove")], None);
+    let is_first = |it: &Point<'p>| it.operand(0).ty().is(Family::Queue) && can_be_fixed_at_zero(it.last_operand());
+    let removals = analysis.effects(&functions, Effect::Remove).into_iter().filter(is_first);
+    let pops = analysis.effects(&functions, Effect::Pop(End::Front)).into_iter().filter(|it| it.name() == "remove");
+    removals.chain(pops).flat_map(|it| it.operand(0).places(Reach::Callers)).filter_map(Place::field).collect()
+}
+
+/// An index that is computed from anything, or counted up, stands for no end.
+fn can_be_fixed_at_zero(index: Point) -> bool {
+    let is_passed_on = |it: Point, path: &Path| {
+        path.is_empty()
+            && it.assignments().next().is_none()
+            && !(matches!(it.op(), Op::Call(_)) && it.operands().len() > 0)
+    };
+    let ends = index.trace(Path::new(), Reach::Callers, is_passed_on);
+    ends.iter().any(|(end, _)| *end.op() == Op::Literal(Literal::Int(0)))
+}
+
+/// A `Vec` or a slice has no `pop_front`.
+fn is_vector(ty: &TypeExpr) -> bool {
+    match ty {
+        TypeExpr::Named(_, arguments) => {
+            ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector))
+        }
+        TypeExpr::Borrowed(_, inner) => is_vector(inner),
+        _ => true,
+    }
+}
