@@ -7,7 +7,7 @@ use super::{ImplId, Program, ScopeId};
 use crate::base::{Location, Range, Role};
 use crate::syntax::ParsedFile;
 use crate::syntax::comments::Comment;
-use crate::syntax::outline::{self, Declared, Function, FunctionKind, Problem, TypeDecl, TypeKind, Visibility};
+use crate::syntax::outline::{self, Declared, Function, FunctionKind, Problem, TypeDecl, TypeKind, Visibility, Word};
 use crate::syntax::tree::Body;
 
 macro_rules! handle {
@@ -217,10 +217,9 @@ impl<'p> TypeDef<'p> {
     }
 
     /// For a trait, its own and those of every impl.
-    pub fn methods(self, name: &str) -> impl Iterator<Item = Func<'p>> + use<'p> {
-        let name = self.program.items.functions_by_name.get_key_value(name).map(|(own, _)| *own);
-        let found = name.and_then(|name| self.program.items.methods.get(&(self.id, name)));
-        found.into_iter().flatten().map(move |&id| self.program.function(id))
+    pub fn methods(self, name: &str) -> impl Iterator<Item = Func<'p>> {
+        let found = self.program.items.methods.get(&(self.id, Word::of(name))).into_iter().flatten();
+        found.map(move |&id| self.program.function(id)).filter(move |it| it.name() == name)
     }
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::names::{Names, Namespace, Nesting, ScopeId, Target};
 use super::{FieldId, FnId, Package, TypeId};
 use crate::base::Role;
-use crate::syntax::outline::{self, Alias, Function, Impl, ScopeKind, TypeDecl, TypeExpr, TypeKind};
+use crate::syntax::outline::{self, Alias, Function, Impl, ScopeKind, TypeDecl, TypeExpr, TypeKind, Word};
 use crate::syntax::{Member, Mount};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +70,7 @@ pub struct Items<'f> {
     pub functions_by_name: FxHashMap<&'f str, SmallVec<[FnId; 4]>>,
     pub fields_by_name: FxHashMap<&'f str, SmallVec<[FieldId; 4]>>,
     /// Under a type, its own functions. Under a trait, those that it declares and those that implement it.
-    pub methods: FxHashMap<(TypeId, &'f str), SmallVec<[FnId; 2]>>,
+    pub methods: FxHashMap<(TypeId, Word), SmallVec<[FnId; 4]>>,
 }
 
 impl<'f> Items<'f> {
@@ -205,7 +205,7 @@ impl<'f> Items<'f> {
         for (id, function) in self.functions.iter().enumerate() {
             let block = function.in_impl.map(|it| &self.impls[it.0]);
             for holder in block.into_iter().flat_map(|it| [it.owner, it.implemented]).flatten() {
-                self.methods.entry((holder, &function.decl.declared.name)).or_default().push(FnId(id as u32));
+                self.methods.entry((holder, Word::of(&function.decl.declared.name))).or_default().push(FnId(id as u32));
             }
         }
     }

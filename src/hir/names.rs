@@ -1,6 +1,6 @@
 //! What a path means in a scope, through imports, renames, re-exports, globs and dependencies.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +13,10 @@ const FUEL: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(u32);
+
+/// A name that some scope holds.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Symbol(u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Namespace {
@@ -46,30 +50,33 @@ struct Scope<'f> {
     package: usize,
     globs: Vec<&'f [Name]>,
     glob_targets: Vec<Target>,
+    /// What each name that was asked for means here.
+    members: Mutex<FxHashMap<(Symbol, Namespace), Option<Target>>>,
 }
 
 #[derive(Default)]
 pub struct Names<'f> {
     scopes: Vec<Scope<'f>>,
-    items: FxHashMap<(ScopeId, &'f str, Namespace), Target>,
-    imports: FxHashMap<(ScopeId, &'f str), &'f [Name]>,
+    items: FxHashMap<(ScopeId, Symbol, Namespace), Target>,
+    imports: FxHashMap<(ScopeId, Symbol), &'f [Name]>,
     /// For each package, the crates that it can name.
     libraries: FxHashMap<usize, Vec<(&'f str, ScopeId)>>,
-    variants: FxHashMap<(TypeId, &'f str), usize>,
-    /// Every name that some scope holds, so that `Some` and `Vec` need no search through globs.
-    known: FxHashSet<&'f str>,
+    variants: FxHashMap<(TypeId, Symbol), usize>,
+    /// A name that is not here, such as `Vec`, needs no search through globs.
+    symbols: FxHashMap<&'f str, Symbol>,
+    has_all_globs: bool,
     pub renames: FxHashMap<&'f str, Vec<&'f str>>,
     /// The names of the types and modules that something is imported from.
     pub opened: FxHashSet<&'f str>,
 }
 
 /// The imports being resolved, and the work left.
-struct Search<'a> {
-    open: Vec<(ScopeId, &'a str)>,
+struct Search {
+    open: Vec<(ScopeId, Symbol)>,
     fuel: usize,
 }
 
-impl Search<'_> {
+impl Search {
     fn new() -> Self {
         Search { open: Vec::new(), fuel: FUEL }
     }
@@ -87,7 +94,8 @@ impl<'f> Names<'f> {
         if let Nesting::Module(parent, name) = nesting {
             self.define(parent, name, Namespace::Types, Target::Module(id));
         }
-        self.scopes.push(Scope { nesting, root, package, globs: Vec::new(), glob_targets: Vec::new() });
+        let (globs, glob_targets, members) = Default::default();
+        self.scopes.push(Scope { nesting, root, package, globs, glob_targets, members });
         id
     }
 
@@ -100,8 +108,8 @@ impl<'f> Names<'f> {
                 }
                 Import::Named { name, path } => {
                     self.opened.extend(path.iter().rev().nth(1).map(Name::as_str));
-                    self.known.insert(name);
-                    self.imports.entry((scope, name)).or_insert(path);
+                    let symbol = self.intern(name);
+                    self.imports.entry((scope, symbol)).or_insert(path);
                     if let Some(own) = path.last().filter(|own| *own != name && name != "_") {
                         let others = self.renames.entry(own).or_default();
                         others.extend(Some(name.as_str()).filter(|it| !others.contains(it)));
@@ -116,18 +124,27 @@ impl<'f> Names<'f> {
     }
 
     pub fn add_variant(&mut self, ty: TypeId, name: &'f str, index: usize) {
-        self.known.insert(name);
-        self.variants.insert((ty, name), index);
+        let symbol = self.intern(name);
+        self.variants.insert((ty, symbol), index);
+    }
+
+    fn intern(&mut self, name: &'f str) -> Symbol {
+        let next = Symbol(self.symbols.len() as u32);
+        *self.symbols.entry(name).or_insert(next)
+    }
+
+    fn symbol(&self, name: &str) -> Option<Symbol> {
+        self.symbols.get(name).copied()
     }
 
     /// The first definition of a name stands for its `cfg` twins.
     pub fn define(&mut self, scope: ScopeId, name: &'f str, namespace: Namespace, target: Target) {
-        self.known.insert(name);
-        self.items.entry((scope, name, namespace)).or_insert(target);
+        let symbol = self.intern(name);
+        self.items.entry((scope, symbol, namespace)).or_insert(target);
     }
 
     pub fn child_module(&self, parent: ScopeId, name: &str) -> Option<ScopeId> {
-        match self.items.get(&(parent, name, Namespace::Types)) {
+        match self.items.get(&(parent, self.symbol(name)?, Namespace::Types)) {
             Some(Target::Module(module)) => Some(*module),
             _ => None,
         }
@@ -155,7 +172,7 @@ impl<'f> Names<'f> {
     }
 
     pub fn variant(&self, ty: TypeId, name: &str) -> Option<usize> {
-        self.variants.get(&(ty, name)).copied()
+        self.variants.get(&(ty, self.symbol(name)?)).copied()
     }
 
     /// Call once, after everything is defined.
@@ -168,6 +185,7 @@ impl<'f> Names<'f> {
                 self.scopes[index].glob_targets = self.scopes[index].globs.iter().filter_map(resolve).collect();
             }
         }
+        self.has_all_globs = true;
     }
 
     pub fn resolve<'a>(&self, scope: ScopeId, path: &'a [Name], namespace: Namespace) -> Option<(Target, &'a [Name])> {
@@ -179,12 +197,12 @@ impl<'f> Names<'f> {
         })
     }
 
-    fn walk<'a, 's>(
-        &'s self,
+    fn walk<'a>(
+        &self,
         scope: ScopeId,
         path: &'a [Name],
         namespace: Namespace,
-        search: &mut Search<'s>,
+        search: &mut Search,
     ) -> Option<(Target, &'a [Name])> {
         let namespace_before = |rest: &[Name]| if rest.is_empty() { namespace } else { Namespace::Types };
         let (first, mut rest) = path.split_first()?;
@@ -199,7 +217,7 @@ impl<'f> Names<'f> {
         while let Some((name, after)) = rest.split_first() {
             target = match &target {
                 Target::Module(module) if name == "super" => Target::Module(self.parent_module(*module)?),
-                Target::Module(module) => self.member(*module, name, namespace_before(after), search)?,
+                Target::Module(module) => self.member(*module, self.symbol(name)?, namespace_before(after), search)?,
                 Target::Foreign(prefix) => return Some((Target::Foreign([prefix, rest].concat().into()), &[])),
                 Target::Type(ty) => match self.variant(*ty, name) {
                     Some(index) => Target::Variant(*ty, index),
@@ -220,8 +238,8 @@ impl<'f> Names<'f> {
         self.libraries_of(scope).iter().find(|(own, _)| *own == name).map(|(_, root)| Target::Module(*root))
     }
 
-    fn lexical<'s>(&'s self, mut scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
-        self.known.get(name)?;
+    fn lexical(&self, mut scope: ScopeId, name: &str, of: Namespace, search: &mut Search) -> Option<Target> {
+        let name = self.symbol(name)?;
         loop {
             match (self.member(scope, name, of, search), self.scope(scope).nesting) {
                 (None, Nesting::Block(parent)) => scope = parent,
@@ -230,16 +248,25 @@ impl<'f> Names<'f> {
         }
     }
 
-    fn member<'s>(&'s self, scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+    fn member(&self, scope: ScopeId, name: Symbol, of: Namespace, search: &mut Search) -> Option<Target> {
+        // Inside an import, the answer depends on which others are open.
+        if !self.has_all_globs || !search.open.is_empty() {
+            return self.search(scope, name, of, search);
+        }
+        let mut members = self.scope(scope).members.lock().unwrap_or_else(PoisonError::into_inner);
+        members.entry((name, of)).or_insert_with(|| self.search(scope, name, of, &mut Search::new())).clone()
+    }
+
+    fn search(&self, scope: ScopeId, name: Symbol, of: Namespace, search: &mut Search) -> Option<Target> {
         let own = self.own(scope, name, of, search);
-        if own.is_some() || self.scope(scope).glob_targets.is_empty() || !self.known.contains(name) {
+        if own.is_some() || self.scope(scope).glob_targets.is_empty() {
             return own;
         }
         let (mut pending, mut seen) = (vec![scope], FxHashSet::default());
         while let Some(scope) = pending.pop() {
             for glob in &self.scope(scope).glob_targets {
                 let found = match *glob {
-                    Target::Type(ty) => self.variant(ty, name).map(|index| Target::Variant(ty, index)),
+                    Target::Type(ty) => self.variants.get(&(ty, name)).map(|index| Target::Variant(ty, *index)),
                     Target::Module(module) if seen.insert(module) => {
                         pending.push(module);
                         self.own(module, name, of, search)
@@ -255,12 +282,11 @@ impl<'f> Names<'f> {
     }
 
     /// What a scope defines or imports by name.
-    fn own<'s>(&'s self, scope: ScopeId, name: &str, of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+    fn own(&self, scope: ScopeId, name: Symbol, of: Namespace, search: &mut Search) -> Option<Target> {
         search.fuel = search.fuel.checked_sub(1)?;
         if let Some(target) = self.items.get(&(scope, name, of)) {
             return Some(target.clone());
         }
-        let name = *self.known.get(name)?;
         let path = self.imports.get(&(scope, name)).filter(|_| !search.open.contains(&(scope, name)))?;
         search.open.push((scope, name));
         let target = self.import(scope, path, of, search);
@@ -268,7 +294,7 @@ impl<'f> Names<'f> {
         target
     }
 
-    fn import<'s>(&'s self, scope: ScopeId, path: &[Name], of: Namespace, search: &mut Search<'s>) -> Option<Target> {
+    fn import(&self, scope: ScopeId, path: &[Name], of: Namespace, search: &mut Search) -> Option<Target> {
         if matches!(path.first()?.as_str(), "std" | "core" | "alloc") {
             return Some(Target::Foreign(path.into()));
         }

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::builder::Builder;
 use super::graph::{Id, Ids, Key, NOTHING, Op};
+use super::paths::methods_of;
 use crate::base::Name;
-use crate::hir::{Func, Functions, Target, TypeDef};
+use crate::hir::{Func, Functions};
 use crate::knowledge::{self, Callee, Effect, Family, Head, Meaning, Reading, Ty};
 use crate::syntax::outline::{FunctionKind, TypeExpr, TypeKind};
 use crate::syntax::tree::{Kind, NodeId};
@@ -31,43 +32,20 @@ impl<'p> Builder<'p, '_> {
         arguments.iter().map(|it| self.lower(*it)).collect()
     }
 
-    pub fn functions_at(&self, path: &[Name]) -> Functions<'p> {
-        let program = self.types.program;
-        match (self.resolve(path), path.last()) {
-            (Some(Target::Function(id)), _) => [program.function(id)].into_iter().collect(),
-            (None, Some(name)) => {
-                self.owner_in(path).declared().map(|it| self.methods_of(program.type_def(it), name)).unwrap_or_default()
-            }
-            _ => Functions::new(),
-        }
-    }
-
-    /// Its own, or else those that its traits provide.
-    fn methods_of(&self, owner: TypeDef<'p>, name: &str) -> Functions<'p> {
-        let is_built = |it: &Func| it.role() <= self.function.role();
-        let mut own: Functions = owner.methods(name).filter(is_built).collect();
-        if own.iter().any(|it| it.trait_name().is_none()) && owner.kind() != TypeKind::Trait {
-            own.retain(|it| it.trait_name().is_none());
-        }
-        if own.is_empty() {
-            own.extend(owner.traits().flat_map(|it| it.methods(name).filter(move |method| method.owner() == Some(it))));
-        }
-        own
-    }
-
     pub fn call_path(&mut self, path: &[Name], arguments: Arguments, annotation: Option<&TypeExpr>) -> Id {
         let Some(name) = path.last() else { return NOTHING };
-        if let Some((ty, variant)) = self.variant(path) {
+        let resolved = self.resolve(path);
+        if let Some((ty, variant)) = resolved.variant() {
             let keys: Vec<_> = ty.fields().filter(|it| it.variant() == variant).map(|it| Key::Field(it.id)).collect();
             let parts = self.lower_all(&arguments[..keys.len().min(arguments.len())]);
             return self.make(ty, variant, &keys[..parts.len()], &parts);
         }
-        let functions = self.functions_at(path);
+        let functions = resolved.functions();
         if !functions.is_empty() && name != "clone" {
             let call = self.call_own(&functions, name, &arguments);
             // An alias says what the type's parameters are.
             if self.ty(call).arguments().iter().any(Ty::is_open) {
-                self.nodes[call as usize].ty = self.ty(call).clone().or(&self.owner_in(path));
+                self.nodes[call as usize].ty = self.ty(call).clone().or(resolved.owner());
             }
             return call;
         }
@@ -75,9 +53,9 @@ impl<'p> Builder<'p, '_> {
             let parts = self.lower_all(&arguments);
             return self.foreign_variant(name, &parts);
         }
-        let full = if let Some(Target::Foreign(full)) = self.resolve(path) { full.to_vec() } else { path.to_vec() };
-        let Some((name, qualifier)) = full.split_last() else { return NOTHING };
-        let (owner, written) = (self.owner_in(path), annotation.map(|it| self.types.written_in(self.function, it)));
+        let Some((name, qualifier)) = resolved.full().split_last() else { return NOTHING };
+        let (owner, written) =
+            (resolved.owner().clone(), annotation.map(|it| self.types.written_in(self.function, it)));
         // An alias hides the name that the library's rows know.
         let known = match owner.family() {
             Some(Family::Semaphore) => Some([Name::new_static("Semaphore")]),
@@ -118,7 +96,7 @@ impl<'p> Builder<'p, '_> {
 
     pub fn call_method(&mut self, name: &str, mut arguments: Arguments) -> Id {
         let Some(mut receiver) = arguments.first().map(|it| self.lower(*it)) else { return NOTHING };
-        let (count, mut seen) = (arguments.len(), Vec::new());
+        let (count, mut seen) = (arguments.len(), SmallVec::<[_; 2]>::new());
         receiver = self.through_pointer(receiver, |it| it.methods(name).next().is_some() && name != "clone");
         loop {
             arguments[0] = Argument::Lowered(receiver);
@@ -128,7 +106,7 @@ impl<'p> Builder<'p, '_> {
                 .declared()
                 .filter(|it| !seen.contains(it) && !meaning.is_some_and(|it| is_about_wrapper(it, name, ty)));
             let mut own = match owner {
-                Some(owner) => self.methods_of(self.types.program.type_def(owner), name),
+                Some(owner) => methods_of(self.types.program.type_def(owner), name, self.function),
                 None if meaning.is_some() && knowledge::is_library_method(name) => Functions::new(),
                 None => self.methods_by_name(ty, name, count),
             };

@@ -27,7 +27,7 @@ impl Builder<'_, '_> {
                     it.apply(last, &[item])
                 });
                 let (ty, item) = (self.ty(source), self.ty(step).element());
-                let ty = if name == "map" { Ty::new(ty.head.clone(), [item]) } else { ty.clone() };
+                let ty = if name == "map" { Ty::new(ty.head, [item]) } else { ty.clone() };
                 self.named(Op::Pass, name, &[source, step], ty)
             }
             Meaning::Then => self.then(name, first, last),

@@ -1,12 +1,14 @@
 //! Expressions that give a value and go straight on.
 
+use smallvec::SmallVec;
+
 use super::builder::Builder;
 use super::calls::Argument;
 use super::graph::{Id, Ids, Key, Literal, NOTHING, Op};
 use crate::base::Name;
-use crate::hir::{Field, Namespace, Target, TypeDef};
+use crate::hir::{Field, TypeDef};
 use crate::knowledge::{Case, Effect, Family, Head, Ty, case_named};
-use crate::syntax::outline::{TypeExpr, TypeKind, Word};
+use crate::syntax::outline::Word;
 use crate::syntax::tree::{Kind, NodeId, Operator};
 
 impl<'p> Builder<'p, '_> {
@@ -144,7 +146,7 @@ impl<'p> Builder<'p, '_> {
     }
 
     pub fn field(&mut self, mut base: Id, name: &str) -> Id {
-        let mut seen = Vec::new();
+        let mut seen = SmallVec::<[_; 2]>::new();
         base = self.through_pointer(base, |it| it.field(0, name).is_some());
         while let Some(owner) = self.ty(base).declared().filter(|it| !seen.contains(it)) {
             seen.push(owner);
@@ -179,8 +181,8 @@ impl<'p> Builder<'p, '_> {
     /// A library's smart pointer, such as a web framework's `State<T>`, stands for a `T` that has what is asked for.
     pub fn through_pointer(&mut self, value: Id, has_it: impl Fn(TypeDef<'p>) -> bool) -> Id {
         let (ty, inner) = (self.ty(value), self.ty(value).argument(0));
-        let is_pointer = matches!(ty.head, Head::Foreign(_))
-            && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
+        let is_pointer =
+            ty.head.is_foreign() && inner.declared().is_some_and(|it| has_it(self.types.program.type_def(it)));
         if is_pointer { self.add(Op::Pass, &[value], inner) } else { value }
     }
 
@@ -205,51 +207,12 @@ impl<'p> Builder<'p, '_> {
         })
     }
 
-    /// The type that a path starts with, if it is an associated item's.
-    pub fn owner_in(&self, path: &[Name]) -> Ty {
-        match path {
-            [owner @ .., _] if owner.last().is_some_and(|it| it.starts_with(char::is_uppercase)) => {
-                self.type_named(owner)
-            }
-            _ => Ty::default(),
-        }
-    }
-
-    fn type_named(&self, path: &[Name]) -> Ty {
-        self.types.written_in(self.function, &TypeExpr::Named(path.iter().cloned().collect(), Vec::new()))
-    }
-
-    pub fn resolve(&self, path: &[Name]) -> Option<Target> {
-        self.types
-            .program
-            .resolve(self.function.body_scope(), path, Namespace::Values)
-            .filter(|it| it.1.is_empty())
-            .map(|it| it.0)
-    }
-
-    pub fn variant(&self, path: &[Name]) -> Option<(TypeDef<'p>, usize)> {
-        let (program, name) = (self.types.program, path.last().filter(|it| it.starts_with(char::is_uppercase))?);
-        match self.resolve(path) {
-            Some(Target::Variant(ty, index)) => return Some((program.type_def(ty), index)),
-            None if matches!(name.as_str(), "Some" | "None" | "Ok" | "Err") && path.len() == 1 => return None,
-            Some(_) => return None,
-            None => {}
-        }
-        let in_enum = self
-            .owner_in(path)
-            .declared()
-            .map(|it| program.type_def(it))
-            .and_then(|it| Some((it, it.variant_named(name)?)));
-        let as_struct = || Some((program.type_def(self.type_named(path).declared()?), 0));
-        in_enum.or_else(|| as_struct().filter(|(it, _)| it.kind() == TypeKind::Struct))
-    }
-
     pub fn path(&mut self, path: &[Name]) -> Id {
-        let name = path.last().map_or("", Name::as_str);
-        if let Some((ty, variant)) = self.variant(path) {
+        let (name, resolved) = (path.last().map_or("", Name::as_str), self.resolve(path));
+        if let Some((ty, variant)) = resolved.variant() {
             return self.make(ty, variant, &[], &[]);
         }
-        match self.functions_at(path).first() {
+        match resolved.functions().first() {
             Some(&item) => {
                 let ty = if item.is_constant() { self.types.signature(item).output.clone() } else { Ty::default() };
                 self.named(Op::Item(item.id), name, &[], ty)
@@ -260,7 +223,7 @@ impl<'p> Builder<'p, '_> {
             None if matches!(path, [.., owner, _] if owner.starts_with("NonZero") && name == "MIN") => {
                 self.add(Op::Literal(Literal::Int(1)), &[], Ty::library(Family::Number(0), []))
             }
-            None => self.named(Op::Opaque, name, &[], self.owner_in(path)),
+            None => self.named(Op::Opaque, name, &[], resolved.owner().clone()),
         }
     }
 
@@ -282,15 +245,16 @@ impl<'p> Builder<'p, '_> {
                 self.types.field(program.field(*field)).bind(self.ty(*part), &mut bound);
             }
         }
-        let argument =
-            |name: &Name| bound.iter().find(|(own, _)| own == name).map(|(_, ty)| ty.clone()).unwrap_or_default();
+        let argument = |name: &Name| {
+            bound.iter().find(|(own, _)| *own == Word::of(name)).map(|(_, ty)| ty.clone()).unwrap_or_default()
+        };
         let ty = Ty::new(Head::Declared(owner.id), owner.decl().generics.iter().map(|it| argument(&it.name)));
         let name = owner.decl().variants.get(variant).map_or("", |it| &it.name);
         self.named(Op::Make { variant: Some((owner.id, variant as u32)), keys: keys.into() }, name, parts, ty)
     }
 
     fn struct_literal(&mut self, path: &[Name], members: &[NodeId]) -> Id {
-        let (variant, body, range) = (self.variant(path), self.body, self.range);
+        let (variant, body, range) = (self.resolve(path).variant(), self.body, self.range);
         let (mut keys, mut parts) = (Vec::new(), Vec::new());
         for &member in members {
             let (Kind::Member(name), &[written]) = (&body.node(member).kind, body.children(member)) else {

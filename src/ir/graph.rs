@@ -15,7 +15,7 @@ pub type Id = u32;
 /// The function's entry, which also stands for `()` and for "none".
 pub const NOTHING: Id = 0;
 
-pub type Ids = SmallVec<[Id; 2]>;
+pub type Ids = SmallVec<[Id; 4]>;
 
 /// One step from a value to a part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,7 +112,7 @@ pub enum Op {
     /// A closure or async block as a value, by its entry.
     Routine(Id),
     /// arguments
-    Call(SmallVec<[FnId; 2]>),
+    Call(SmallVec<[FnId; 4]>),
     /// callee, arguments
     Invoke,
     /// future

@@ -150,7 +150,7 @@ impl Builder<'_, '_> {
             Effect::Take if subject.is(Family::Iterator) => effect = Effect::Scan,
             Effect::Push(_) | Effect::Insert => {
                 let key = operands.get(1).filter(|_| subject.is(Family::Map)).map(|it| self.ty(*it).clone());
-                self.hint(first, |own| Ty::new(own.head.clone(), key.iter().cloned().chain([given.clone()])));
+                self.hint(first, |own| Ty::new(own.head, key.iter().cloned().chain([given.clone()])));
             }
             _ => {}
         }
@@ -160,8 +160,7 @@ impl Builder<'_, '_> {
 }
 
 fn is_in_memory(target: &Ty) -> bool {
-    matches!(target.family(), Some(Family::Text | Family::Queue))
-        || matches!(&target.head, Head::Foreign(name) if name == "Formatter")
+    matches!(target.family(), Some(Family::Text | Family::Queue)) || target.head.is_called("Formatter")
 }
 
 fn result_of(effect: Effect, name: &str, subject: Ty, written: Ty) -> Ty {

@@ -9,6 +9,7 @@ mod control;
 mod expressions;
 mod graph;
 mod library;
+mod paths;
 mod patterns;
 
 use std::sync::OnceLock;

@@ -1,5 +1,7 @@
 //! Patterns, as tests and projections.
 
+use smol_str::ToSmolStr;
+
 use super::builder::{Arm, Builder};
 use super::graph::{Id, Key, NOTHING, Op};
 use crate::base::Name;
@@ -36,7 +38,7 @@ impl Builder<'_, '_> {
                     self.pattern(part, inner, failures.as_deref_mut());
                 }
             }
-            Kind::Destructure(path) if self.functions_at(path).is_empty() => {
+            Kind::Destructure(path) if self.resolve(path).functions().is_empty() => {
                 self.variant_pattern(path, parts, value, failures)
             }
             Kind::Alternatives => {
@@ -86,7 +88,7 @@ impl Builder<'_, '_> {
     }
 
     fn variant_pattern(&mut self, path: &[Name], parts: &[NodeId], value: Id, mut failures: Failures) {
-        let (body, variant, name) = (self.body, self.variant(path), path.last().map_or("", Name::as_str));
+        let (body, variant, name) = (self.body, self.resolve(path).variant(), path.last().map_or("", Name::as_str));
         let value = if variant.is_none() { self.coerce(value, Ty::is_optional) } else { value };
         let case = match variant {
             Some((ty, index)) => Some(Case::Variant(ty.id, index as u32)).filter(|_| ty.kind() == TypeKind::Enum),
@@ -102,7 +104,7 @@ impl Builder<'_, '_> {
         }
         let count = variant.map_or(0, |(ty, index)| ty.fields().filter(|it| it.variant() == index).count());
         for (index, mut part) in self.positions(parts, count) {
-            let mut member = Name::from(index.to_string());
+            let mut member = index.to_smolstr();
             if let (Kind::Member(own), &[inner]) = (&body.node(part).kind, body.children(part)) {
                 (member, part) = (own.clone(), inner);
             }

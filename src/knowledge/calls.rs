@@ -304,11 +304,14 @@ impl<T> Patterns<T> {
     }
 }
 
+#[inline]
 fn fits(pattern: &str, name: &str) -> bool {
-    match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(end), _) => name.ends_with(end),
-        (_, Some(start)) => name.starts_with(start),
-        _ => name == pattern,
+    // One letter rules out nearly every name, at less cost than a comparison of slices.
+    let name = name.as_bytes();
+    match pattern.as_bytes() {
+        [b'*', end @ ..] => name.last() == end.last() && name.ends_with(end),
+        [start @ .., b'*'] => name.first() == start.first() && name.starts_with(start),
+        whole => name == whole,
     }
 }
 

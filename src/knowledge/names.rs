@@ -1,15 +1,17 @@
 //! Names as evidence, for what structure leaves open. Each word also stands for its plural.
 
 /// The words of an identifier or a sentence, in their own case.
-pub fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric()).flat_map(|mut rest| {
-        std::iter::from_fn(move || {
-            let mut pairs = rest.char_indices().zip(rest.chars().skip(1));
-            let hump = pairs.find(|((_, letter), next)| letter.is_lowercase() && next.is_uppercase());
-            let word;
-            (word, rest) = rest.split_at(hump.map_or(rest.len(), |((at, letter), _)| at + letter.len_utf8()));
-            Some(word).filter(|word| !word.is_empty())
-        })
+pub fn split(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let rest = text.trim_start_matches(|letter: char| !letter.is_alphanumeric());
+        let mut follows_lowercase = false;
+        let end = rest.find(|letter: char| {
+            let is_hump = std::mem::replace(&mut follows_lowercase, letter.is_lowercase()) && letter.is_uppercase();
+            is_hump || !letter.is_alphanumeric()
+        });
+        let word;
+        (word, text) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(word).filter(|word| !word.is_empty())
     })
 }
 

@@ -2,20 +2,38 @@
 
 use std::sync::Arc;
 
-use super::Family;
-use crate::base::Name;
+use super::{Family, names};
 use crate::hir::TypeId;
+use crate::syntax::outline::Word;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Head {
     #[default]
     Unknown,
     Declared(TypeId),
     Library(Family),
-    Foreign(Name),
+    /// Only its name can tell what it is for.
+    Foreign {
+        name: Word,
+        is_named_as_resolver: bool,
+    },
     Tuple,
     /// Its one argument, if any, is its bound.
-    Parameter(Name),
+    Parameter(Word),
+}
+
+impl Head {
+    pub fn foreign(name: &str) -> Head {
+        Head::Foreign { name: Word::of(name), is_named_as_resolver: names::RESOLVER.ends(name) }
+    }
+
+    pub fn is_foreign(self) -> bool {
+        matches!(self, Head::Foreign { .. })
+    }
+
+    pub fn is_called(self, wanted: &str) -> bool {
+        matches!(self, Head::Foreign { name, .. } if name == Word::of(wanted))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -134,18 +152,22 @@ impl Ty {
     }
 
     /// Learns what its type parameters stand for where `actual` takes its place.
-    pub fn bind(&self, actual: &Ty, bound: &mut Vec<(Name, Ty)>) {
+    pub fn bind(&self, actual: &Ty, bound: &mut Vec<(Word, Ty)>) {
         if let Head::Parameter(name) = &self.head
             && actual.head != Head::Unknown
         {
-            bound.push((name.clone(), Ty { layers: actual.layers.saturating_sub(self.layers), ..actual.clone() }));
+            bound.push((*name, Ty { layers: actual.layers.saturating_sub(self.layers), ..actual.clone() }));
         }
         if self.bound().head == actual.bound().head {
             self.arguments().iter().zip(actual.arguments()).for_each(|(own, actual)| own.bind(actual, bound));
         }
     }
 
-    pub fn substitute(&self, bound: &[(Name, Ty)]) -> Ty {
+    fn has_parameter(&self) -> bool {
+        matches!(self.head, Head::Parameter(_)) || self.arguments().iter().any(Ty::has_parameter)
+    }
+
+    pub fn substitute(&self, bound: &[(Word, Ty)]) -> Ty {
         let found = bound.iter().find(|(name, _)| matches!(&self.head, Head::Parameter(own) if own == name));
         match (found, &self.arguments) {
             (Some((_, ty)), _) if ty.head != Head::Unknown => Ty {
@@ -154,7 +176,7 @@ impl Ty {
                 is_locked: ty.is_locked || self.is_locked,
                 ..ty.clone()
             },
-            (_, Some(own)) if !bound.is_empty() => {
+            (_, Some(own)) if !bound.is_empty() && self.has_parameter() => {
                 Ty { arguments: Some(own.iter().map(|it| it.substitute(bound)).collect()), ..self.clone() }
             }
             _ => self.clone(),

@@ -6,10 +6,12 @@ use super::families::{Known, known};
 use super::{Family, Head, Ty, Vocabulary, names};
 use crate::base::Name;
 use crate::hir::{AliasId, Field, Func, Functions, ImplId, Namespace, Program, ScopeId, Target, TypeDef};
-use crate::syntax::outline::{FunctionKind, Generic, TypeExpr, TypeKind};
+use crate::syntax::outline::{FunctionKind, Generic, TypeExpr, TypeKind, Word};
 
 /// The names that one type may look up. Aliases can double its size at each step.
 const FUEL: usize = 256;
+
+type Arguments = smallvec::SmallVec<[Ty; 2]>;
 
 pub struct Types<'p> {
     pub program: &'p Program<'p>,
@@ -46,7 +48,7 @@ impl<'p> Types<'p> {
 
     /// In one instance of its owner.
     pub fn field_of(&self, owner: &Ty, field: Field<'p>) -> Ty {
-        let generics = field.owner().decl().generics.iter().map(|it| it.name.clone());
+        let generics = field.owner().decl().generics.iter().map(|it| Word::of(&it.name));
         self.field(field).substitute(&generics.zip(owner.arguments().iter().cloned()).collect::<Vec<_>>())
     }
 
@@ -60,9 +62,18 @@ impl<'p> Types<'p> {
     }
 
     pub fn written_in(&self, function: Func<'p>, ty: &TypeExpr) -> Ty {
+        self.read(ty, self.context_of(function), &mut { FUEL })
+    }
+
+    /// The same for a path without arguments.
+    pub fn named_in(&self, function: Func<'p>, path: &[Name]) -> Ty {
+        self.named(path, &[], self.context_of(function), &mut { FUEL }).unwrap_or_default()
+    }
+
+    fn context_of(&self, function: Func<'p>) -> Context<'p> {
         let outer = function.in_impl().map_or(&[][..], |it| &self.program.implementation(it).0.generics);
         let generics = [&function.decl().generics[..], outer];
-        self.read(ty, Context { scope: function.body_scope(), generics, within: function.in_impl() }, &mut { FUEL })
+        Context { scope: function.body_scope(), generics, within: function.in_impl() }
     }
 
     pub fn alias(&self, id: AliasId) -> Ty {
@@ -129,7 +140,7 @@ impl<'p> Types<'p> {
 
     fn best_of(&self, bounds: &[TypeExpr], context: Context, fuel: &mut usize) -> Ty {
         let all = bounds.iter().map(|it| self.read(it, context, fuel)).filter(|it| !it.is_open());
-        all.min_by_key(|it| matches!(it.head, Head::Foreign(_))).unwrap_or_default()
+        all.min_by_key(|it| it.head.is_foreign()).unwrap_or_default()
     }
 
     fn named(&self, path: &[Name], written: &[TypeExpr], context: Context, fuel: &mut usize) -> Option<Ty> {
@@ -143,19 +154,23 @@ impl<'p> Types<'p> {
         if let Some(generic) = context.generics.into_iter().flatten().find(|it| it.name == *first) {
             // A bound may name its own parameter.
             let bound = self.best_of(&generic.bounds, context, &mut (*fuel).min(FUEL / 32));
-            let own = || Ty::new(Head::Parameter(first.clone()), Some(bound.clone()).filter(|it| !it.is_open()));
+            let own = || Ty::new(Head::Parameter(Word::of(first)), Some(bound.clone()).filter(|it| !it.is_open()));
             return Some(if path.len() == 1 { own() } else { bound.element() });
         }
-        let arguments: Vec<_> = written.iter().map(|it| self.read(it, context, fuel)).collect();
+        let arguments: Arguments = written.iter().map(|it| self.read(it, context, fuel)).collect();
         match self.program.resolve(context.scope, path, Namespace::Types) {
             Some((Target::Type(id), [])) => Some(Ty::new(Head::Declared(id), arguments)),
             Some((Target::Alias(id), [])) => {
                 let (alias, scope) = self.program.alias(id);
                 let ty = self.read(&alias.ty, Context { scope, generics: [&alias.generics, &[]], within: None }, fuel);
                 // Of a type that is out of sight, the program's own name for it says more.
-                let is_named = matches!(ty.head, Head::Foreign(_)) && names::RESOLVER.ends(&alias.name);
-                let ty = if is_named { Ty { head: Head::Foreign(alias.name.clone()), ..ty } } else { ty };
-                Some(ty.substitute(&alias.generics.iter().map(|it| it.name.clone()).zip(arguments).collect::<Vec<_>>()))
+                let is_named = ty.head.is_foreign() && names::RESOLVER.ends(&alias.name);
+                let ty = if is_named { Ty { head: Head::foreign(&alias.name), ..ty } } else { ty };
+                Some(
+                    ty.substitute(
+                        &alias.generics.iter().map(|it| Word::of(&it.name)).zip(arguments).collect::<Vec<_>>(),
+                    ),
+                )
             }
             Some((Target::Foreign(full), _)) => self.foreign(&full, arguments),
             Some(_) => None,
@@ -163,15 +178,13 @@ impl<'p> Types<'p> {
         }
     }
 
-    pub fn foreign(&self, path: &[Name], mut arguments: Vec<Ty>) -> Option<Ty> {
+    fn foreign(&self, path: &[Name], mut arguments: Arguments) -> Option<Ty> {
         if self.vocabulary.is_resolver_type(path) {
             return Some(Ty::library(Family::Oneshot, arguments));
         }
         let first = arguments.first().cloned().unwrap_or_default();
         Some(match known(path) {
-            Some(Known::Is(Family::Connection))
-                if first.declared().is_some() || matches!(first.head, Head::Foreign(_)) =>
-            {
+            Some(Known::Is(Family::Connection)) if first.declared().is_some() || first.head.is_foreign() => {
                 Ty::library(Family::Connection, [])
             }
             Some(Known::Is(family)) => Ty::library(family, arguments),
@@ -180,7 +193,7 @@ impl<'p> Types<'p> {
             Some(Known::Shared) => Ty { is_shared: true, ..first },
             Some(Known::Locked) => Ty { is_locked: true, ..arguments.pop().unwrap_or_default() },
             Some(Known::Marker) => return None,
-            None => Ty::new(Head::Foreign(path.last()?.clone()), arguments),
+            None => Ty::new(Head::foreign(path.last()?), arguments),
         })
     }
 }

@@ -7,7 +7,7 @@ use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
 use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, Family, Head};
+use crate::knowledge::{Case, Effect, Family};
 
 #[derive(Clone, Copy)]
 pub struct Exchange<'p> {
@@ -91,7 +91,7 @@ impl<'p> Model<'p> {
                 || it.ty().declared().is_some()
                 || it.ty().is(Family::Connection)
                 || it.ty().is(Family::Sender)
-                || matches!(it.ty().head, Head::Foreign(_))
+                || it.ty().head.is_foreign()
         };
         let mut found = None;
         read.climb(|step| {

@@ -35,8 +35,8 @@ impl<'p> Model<'p> {
             }
             (Head::Tuple, _) => in_arguments(),
             (Head::Declared(id), _) => self.resolver_in_type(self.analysis.program.type_def(*id)).max(in_arguments()),
-            (Head::Foreign(name), _) if names::RESOLVER.ends(name) => Some(Resolver::Named),
-            (Head::Foreign(name), _) if name == "Either" => in_arguments(),
+            (Head::Foreign { is_named_as_resolver: true, .. }, _) => Some(Resolver::Named),
+            (head, _) if head.is_called("Either") => in_arguments(),
             _ => None,
         }
     }
@@ -55,7 +55,9 @@ impl<'p> Model<'p> {
             let all = || ty.fields().map(|it| types.field(it));
             let is_service = ty.kind() == TypeKind::Struct
                 && (all().any(|it| it.is_locked && keeps_store(it)) || all().filter(|it| it.is_locked).count() > 2);
-            let held = held.filter(|_| !is_service);
+            // What has a source of its own beside a channel's sender is a live object, and no request.
+            let is_live = || all().any(|it| self.contains(it, &[Family::Receiver, Family::Connection]));
+            let held = held.filter(|it| !(is_service || (*it == Resolver::Sender && is_live())));
             // A future that shares a promise is the half that waits.
             held.max(self.is_promise(ty).then_some(Resolver::Promise)).filter(|_| !ty.implements("Future"))
         })

@@ -7,8 +7,7 @@ pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     require(store.is_queue(), "it is not a queue")?;
     let [successes, failures] = store.pops_by_outcome();
     let (success, end) = some(successes, "no success path and error path take from its two ends")?[0];
-    let failures =
-        some(failures.into_iter().filter(|(_, other)| *other != end), "no error path takes from the other end")?;
+    let failures = some(failures, "no error path takes from the other end")?;
     let (other, age) = (failures[0].1, |end| if store.is_oldest(end) { "oldest" } else { "newest" });
     let draft = Draft {
         message: format!("success takes `{}` from the {}, failure from the {}", store.name(), end.word(), other.word()),

@@ -62,21 +62,19 @@ impl<'a> Lexer<'a> {
         self.text.as_bytes().get(at..).unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn word_end(&self, mut at: usize) -> usize {
-        loop {
-            at += self.rest(at).iter().take_while(|&&byte| IS_ASCII_WORD[usize::from(byte)]).count();
-            match self.wide_letter(at) {
-                Some(letter) if !is_space(letter) => at += letter.len_utf8(),
-                _ => return at,
-            }
+        let bytes = self.text.as_bytes();
+        while bytes.get(at).is_some_and(|&byte| IS_ASCII_WORD[usize::from(byte)]) {
+            at += 1;
         }
+        if self.byte(at).is_ascii() { at } else { self.wide_word_end(at) }
     }
 
-    /// The character at `at`, unless it is ASCII.
-    #[inline]
-    fn wide_letter(&self, at: usize) -> Option<char> {
-        if self.byte(at).is_ascii() { None } else { self.text[at..].chars().next() }
+    #[cold]
+    fn wide_word_end(&self, at: usize) -> usize {
+        let ends = |it: char| if it.is_ascii() { !IS_ASCII_WORD[it as usize] } else { is_space(it) };
+        self.text[at..].find(ends).map_or(self.text.len(), |length| at + length)
     }
 
     fn block_comment_end(&self, mut at: usize) -> Option<usize> {
@@ -120,6 +118,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn word_or_raw_string(&self, start: usize) -> (TokenKind, Option<usize>) {
         let end = self.word_end(start);
         if matches!(self.byte(end), b'"' | b'#') && matches!(&self.text[start..end], "r" | "br" | "cr") {
@@ -134,12 +133,27 @@ impl<'a> Lexer<'a> {
         (TokenKind::Word, Some(end))
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_space(&mut self) {
+        const BLANKS: u64 = u64::from_ne_bytes([b' '; 8]);
         loop {
-            self.at += self.rest(self.at).iter().take_while(|byte| matches!(byte, b' ' | b'\t'..=b'\r')).count();
-            match self.wide_letter(self.at) {
-                Some(letter) if is_space(letter) => self.at += letter.len_utf8(),
+            match self.byte(self.at) {
+                b' ' | b'\t' | 0x0b..=b'\r' => self.at += 1,
+                b'\n' => {
+                    self.at += 1;
+                    // Indentation is skipped eight bytes at a time.
+                    while let Some(eight) = self.rest(self.at).first_chunk() {
+                        let blanks = (u64::from_le_bytes(*eight) ^ BLANKS).trailing_zeros() as usize / 8;
+                        self.at += blanks;
+                        if blanks < 8 {
+                            break;
+                        }
+                    }
+                }
+                0x80.. => match self.text[self.at..].chars().next().filter(|it| is_space(*it)) {
+                    Some(space) => self.at += space.len_utf8(),
+                    None => return,
+                },
                 _ => return,
             }
         }
@@ -149,7 +163,7 @@ impl<'a> Lexer<'a> {
 impl Iterator for Lexer<'_> {
     type Item = Token;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Token> {
         self.skip_space();
         let start = self.at;

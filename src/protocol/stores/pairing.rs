@@ -103,34 +103,33 @@ impl<'p> Store<'p> {
         end != self.puts().first().map_or(End::Back, Put::end)
     }
 
-    /// The pops of the success path, and those of error paths that nothing protects.
+    /// Where an error path pops: the pops of the success path, and those at the other end that nothing protects.
     pub fn pops_by_outcome(&'p self) -> [Vec<(Point<'p>, End)>; 2] {
         let mut pops = [Vec::new(), Vec::new()];
         let has = |effect| self.accesses.iter().any(|it| it.is(effect));
         if !(has(Effect::Pop(End::Back)) && (has(Effect::Pop(End::Front)) || has(Effect::Remove))) {
             return pops;
         }
-        for take in self
-            .takes()
-            .iter()
-            .filter(|it| it.removes() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move))
-        {
-            let Pick::Position(end) = take.pick else { continue };
-            let fails = !take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand()));
-            let is_emptying = take
-                .at
-                .loops()
-                .next()
-                .is_some_and(|head| !head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance)));
-            match fails || self.follows_failure(take.at) {
-                _ if is_emptying && take.completions.is_empty() => {}
-                true if !self.is_safe_rollback(take.at) => pops[1].push((take.at, end)),
-                false if take.answers() || (self.resolver.is_none() && self.is_on_success(take.at)) => {
-                    pops[0].push((take.at, end))
-                }
-                _ => {}
-            }
-        }
+        let is_emptying = |take: &Take<'p>| {
+            let is_fed = |head: Point<'p>| head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance));
+            take.completions.is_empty() && take.at.loops().next().is_some_and(|head| !is_fed(head))
+        };
+        let fails = |take: &&Take<'p>| {
+            (!take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand())))
+                || self.follows_failure(take.at)
+        };
+        let is_pop = |it: &&Take<'p>| {
+            it.removes() && it.end().is_some() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)
+        };
+        let (failures, others): (Vec<_>, Vec<_>) = self.takes().iter().filter(is_pop).partition(fails);
+        // Each question is asked only if those before it leave a fault possible, since it can read much code.
+        let succeeds = |it: &&Take<'p>| it.answers() || (self.resolver.is_none() && self.is_on_success(it.at));
+        let successes = others.into_iter().filter(|it| !failures.is_empty() && !is_emptying(it)).filter(succeeds);
+        pops[0].extend(successes.filter_map(|it| Some((it.at, it.end()?))));
+        let is_at_other_end = |it: &&Take<'p>| pops[0].first().is_some_and(|(_, end)| Some(*end) != it.end());
+        let failures =
+            failures.into_iter().filter(is_at_other_end).filter(|it| !is_emptying(it) && !self.is_safe_rollback(it.at));
+        pops[1] = failures.filter_map(|it| Some((it.at, it.end()?))).collect();
         pops
     }
 

@@ -1,7 +1,7 @@
 //! The text that syn is given: one line, with macros expanded, and without what no rule reads. The few forms that
 //! rustc accepts and syn does not are respelled.
 
-use super::nesting::Nesting;
+use super::nesting::check_nesting;
 use crate::base::{Range, Role};
 use crate::syntax::lexer::Lexer;
 use crate::syntax::lexer::TokenKind::{Literal, Open, Punct, Word};
@@ -11,8 +11,9 @@ use crate::syntax::outline::{Function, Paired};
 pub struct Code<'a> {
     pub text: String,
     pub has_expansions: bool,
-    /// Never empty. Each with the column at which it starts.
+    /// Never empty.
     pieces: Vec<Piece<'a>>,
+    /// For each character of the text, its piece.
     columns: Vec<u32>,
 }
 
@@ -55,14 +56,10 @@ impl<'a> Code<'a> {
     }
 
     fn of(pieces: Vec<Piece<'a>>, role: Role, dialect: Dialect) -> Result<Code<'a>, u32> {
-        let (mut text, mut columns) = (String::with_capacity(pieces.len() * 5), Vec::with_capacity(pieces.len()));
-        let (mut nesting, mut wide_bytes, mut hidden_until) = (Nesting::default(), 0, 0);
+        check_nesting(&pieces)?;
+        let (mut text, mut columns) = (String::with_capacity(pieces.len() * 6), Vec::with_capacity(pieces.len() * 6));
+        let mut hidden_until = 0;
         for (at, piece) in pieces.iter().enumerate() {
-            nesting.feed(*piece).map_err(|_| piece.origin.start)?;
-            if !piece.is_joined {
-                text.push(' ');
-            }
-            columns.push((text.len() - wide_bytes) as u32);
             let spelled = if at < hidden_until {
                 " "
             } else if let Some(attribute) = attribute_at(&pieces[at..]) {
@@ -71,10 +68,12 @@ impl<'a> Code<'a> {
             } else {
                 respelled(&pieces, at, dialect)
             };
-            text.push_str(spelled);
-            if !spelled.is_ascii() {
-                wide_bytes += spelled.len() - spelled.chars().count();
+            if !piece.is_joined {
+                text.push(' ');
             }
+            text.push_str(spelled);
+            let width = if spelled.is_ascii() { spelled.len() } else { spelled.chars().count() };
+            columns.resize(columns.len() + usize::from(!piece.is_joined) + width, at as u32);
         }
         if pieces.is_empty() { Err(0) } else { Ok(Code { text, has_expansions: false, pieces, columns }) }
     }
@@ -92,7 +91,7 @@ impl<'a> Code<'a> {
     }
 
     fn piece_at(&self, column: usize) -> &Piece<'a> {
-        &self.pieces[self.columns.partition_point(|&start| start as usize <= column).saturating_sub(1)]
+        &self.pieces[self.columns.get(column).map_or(self.pieces.len() - 1, |it| *it as usize)]
     }
 
     /// Forms that syn may refuse although a compiler takes them: nightly ones, and `Fn(..)` without `dyn`.
@@ -132,7 +131,8 @@ fn respelled<'a>(pieces: &[Piece<'a>], at: usize, dialect: Dialect) -> &'a str {
         (Literal, own) if own.ends_with(['"', '#']) => "\"\"",
         // `[..=9]` as a pattern.
         (Punct(b'.'), _) if matches!(text(-1), "[" | ",") && [text(1), text(2)] == [".", "="] => "0.",
-        (Word, "Fn" | "FnMut" | "FnOnce") if dialect > Dialect::Current && is_bare_trait(pieces, at) => "dyn Fn",
+        (_, own) if dialect == Dialect::Current => own,
+        (Word, "Fn" | "FnMut" | "FnOnce") if is_bare_trait(pieces, at) => "dyn Fn",
         (_, own) if dialect < Dialect::Edition2015 => own,
         (Word, "async") => "r#async",
         (Word, "await") => "r#await",

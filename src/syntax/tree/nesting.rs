@@ -37,19 +37,29 @@ impl Group {
 }
 
 #[derive(Default)]
-pub struct Nesting<'a> {
+struct Nesting<'a> {
     outer: Vec<Group>,
     current: Group,
     previous: Option<Piece<'a>>,
     after_hash: bool,
 }
 
-pub struct TooDeep;
+struct TooDeep;
+
+/// Fails with the offset at which the nesting passes the limit.
+pub fn check_nesting(pieces: &[Piece]) -> Result<(), u32> {
+    // No token adds more than two levels.
+    if 2 * pieces.len() < MAX_NESTING {
+        return Ok(());
+    }
+    let mut nesting = Nesting::default();
+    pieces.iter().try_for_each(|piece| nesting.feed(*piece).map_err(|_| piece.origin.start))
+}
 
 impl<'a> Nesting<'a> {
     /// Takes the next token that is not a comment.
     #[inline]
-    pub fn feed(&mut self, token: Piece<'a>) -> Result<(), TooDeep> {
+    fn feed(&mut self, token: Piece<'a>) -> Result<(), TooDeep> {
         use TokenKind::{Close, Literal, Open, Punct, Word};
         let before = self.previous.replace(token);
         let previous = before.map(|it| it.kind);
