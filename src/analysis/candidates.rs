@@ -3,14 +3,35 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::Analysis;
 use crate::base::Name;
-use crate::hir::{Field, FnId, Func, Namespace, Target, TypeDef};
+use crate::hir::{Field, FnId, Func, Namespace, Target, TypeDef, TypeId};
 use crate::knowledge::{self, Effect, Meaning};
 use crate::syntax::outline::{Query, TypeKind, Usages};
 
 /// So many bodies are parsed sooner than it is worked out which of them matter.
 const FEW: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Meant {
+    Function(FnId),
+    Variant(TypeId, usize),
+    Type(TypeId),
+    AnyAlias,
+}
+
+impl Meant {
+    fn namespace(self) -> Namespace {
+        match self {
+            Meant::Function(_) | Meant::Variant(..) => Namespace::Values,
+            Meant::Type(_) | Meant::AnyAlias => Namespace::Types,
+        }
+    }
+}
+
+pub type ByMeaning = FxHashMap<Meant, Vec<FnId>>;
 
 pub fn union(all: impl IntoIterator<Item = FnId>) -> Vec<FnId> {
     let mut all: Vec<_> = all.into_iter().collect();
@@ -51,32 +72,40 @@ impl<'p> Analysis<'p> {
     }
 
     /// Those that write one of a name's spellings so, unless that is sure to mean something else there.
-    pub(super) fn meaning(
-        &self,
-        (name, usages): (&str, Usages),
-        (home, namespace): (usize, Namespace),
-        is_it: impl Fn(Target) -> bool,
-    ) -> Vec<FnId> {
+    pub(super) fn meaning(&self, name: &str, usages: Usages, home: usize, wanted: &[Meant]) -> Vec<FnId> {
         let mut found = self.holding(self.spellings(name, usages & Usages::QUALIFIED), Some(home));
         for spelling in self.program.other_names(name).iter().copied().chain([name]) {
-            let (path, mut last) = ([Name::new(spelling)], None);
-            let mut means_it = |user: &FnId| {
-                let scope = self.program.function(*user).body_scope();
-                let resolves = || self.program.resolve(scope, &path, namespace).is_some_and(|(it, _)| is_it(it));
-                let known = last.filter(|(own, _)| *own == scope);
-                last.insert(known.unwrap_or_else(|| (scope, resolves()))).1
-            };
-            let bare = self.holding([(usages & Usages::BARE).of(spelling)], Some(home));
-            found.extend(bare.into_iter().filter(|it| means_it(it)));
+            for meant in wanted {
+                let users = self.bare_users(spelling, usages & Usages::BARE, meant.namespace());
+                found.extend(users.get(meant).into_iter().flatten());
+            }
         }
         union(found)
     }
 
+    /// Sorted once for all the namesakes that may ask.
+    fn bare_users(&self, name: &str, usages: Usages, namespace: Namespace) -> Rc<ByMeaning> {
+        self.meanings.get((Name::new(name), usages, namespace), || {
+            let (path, mut all) = ([Name::new(name)], ByMeaning::default());
+            let scope = |user: &FnId| self.program.function(*user).body_scope();
+            for users in self.holding([usages.of(name)], None).chunk_by(|a, b| scope(a) == scope(b)) {
+                let meant = match self.program.resolve(scope(&users[0]), &path, namespace) {
+                    Some((Target::Function(id), _)) => Meant::Function(id),
+                    Some((Target::Variant(id, index), _)) => Meant::Variant(id, index),
+                    Some((Target::Type(id), _)) => Meant::Type(id),
+                    Some((Target::Alias(_), _)) => Meant::AnyAlias,
+                    _ => continue,
+                };
+                all.entry(meant).or_default().extend(users);
+            }
+            Rc::new(all)
+        })
+    }
+
     /// Those that write a type's name, or that of an alias.
     pub fn naming(&self, ty: TypeDef<'p>) -> Rc<[FnId]> {
-        let is_it = |target| target == Target::Type(ty.id) || matches!(target, Target::Alias(_));
-        let find = || self.meaning((ty.name(), Usages::PATH), (ty.package(), Namespace::Types), is_it).into();
-        self.namers.get(ty.id, find)
+        let wanted = [Meant::Type(ty.id), Meant::AnyAlias];
+        self.namers.get(ty.id, || self.meaning(ty.name(), Usages::PATH, ty.package(), &wanted).into())
     }
 
     /// Keeps those that can start a path with a type.
@@ -129,9 +158,7 @@ impl<'p> Analysis<'p> {
         let usages = if function.is_constant() { Usages::PATH } else { Usages::call(count..=count) | Usages::VALUE };
         let qualified = || self.holding([(usages & Usages::QUALIFIED).of(name)], Some(home));
         let mut found = match (function.in_impl(), function.owner(), function.own_trait()) {
-            (None, ..) => {
-                self.meaning((name, usages), (home, Namespace::Values), |it| it == Target::Function(function.id))
-            }
+            (None, ..) => self.meaning(name, usages, home, &[Meant::Function(function.id)]),
             (_, _, Some(_)) => qualified(),
             (_, Some(owner), None) => {
                 let mut found = qualified();
@@ -148,21 +175,19 @@ impl<'p> Analysis<'p> {
     /// Those that can build or match a variant, or a struct.
     pub fn using_variant(&self, ty: TypeDef<'p>, variant: usize) -> Vec<FnId> {
         let (name, home) = (ty.decl().variants.get(variant).map_or("", |it| &it.name), ty.package());
-        let is_it = |target| target == Target::Variant(ty.id, variant);
-        let mut found = match ty.kind() {
+        match ty.kind() {
             TypeKind::Struct => {
-                let own = self.holding([Usages::PATH.of("Self")], Some(home)).into_iter();
-                return union(
-                    own.filter(|it| self.program.function(*it).owner() == Some(ty)).chain(self.naming(ty).to_vec()),
-                );
+                let own = ty.impls().iter().flat_map(|it| self.program.functions_in(*it));
+                let may_say_self = own.filter(|it| it.has(Usages::PATH.of("Self"))).map(|it| it.id);
+                union(may_say_self.chain(self.naming(ty).iter().copied()))
             }
-            _ if ty.is_opened() => self.meaning((name, Usages::PATH), (home, Namespace::Values), is_it),
-            _ => self.holding([Usages::QUALIFIED.of(name)], Some(home)),
-        };
-        if !ty.is_opened() {
-            self.keep_naming(ty, &mut found);
+            _ if ty.is_opened() => self.meaning(name, Usages::PATH, home, &[Meant::Variant(ty.id, variant)]),
+            _ => {
+                let mut found = self.holding([Usages::QUALIFIED.of(name)], Some(home));
+                self.keep_naming(ty, &mut found);
+                found
+            }
         }
-        found
     }
 
     /// Those that can read or write a field.
@@ -170,8 +195,7 @@ impl<'p> Analysis<'p> {
         let (owner, name, home) = (field.owner(), field.name(), Some(field.package()));
         let mut found = self.using_variant(owner, field.variant());
         if !name.starts_with(|it: char| it.is_ascii_digit()) {
-            let named = self.holding([Usages::VALUE.of(name)], home);
-            found.retain(|it| named.binary_search(it).is_ok());
+            found.retain(|it| self.program.function(*it).has(Usages::VALUE.of(name)));
         }
         if owner.kind() == TypeKind::Struct {
             found.extend(self.holding([Usages::FIELD.of(name)], home));

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::candidates::Meant;
 use super::{Analysis, union};
-use crate::hir::{Field, FnId, Func, ImplId, Namespace, Program, Target, TypeDef, TypeId};
+use crate::hir::{Field, FnId, Func, ImplId, Program, TypeDef, TypeId};
 use crate::knowledge;
 use crate::syntax::outline::{Generic, TypeExpr, TypeKind, Usages};
 
@@ -102,11 +103,8 @@ impl<'p> Search<'p> {
                 }
             }
         }
-        let is_ours = |target| match target {
-            Target::Type(id) => self.types.contains(&id),
-            other => matches!(other, Target::Alias(_)),
-        };
-        for id in analysis.meaning((name, Usages::PATH), (home, Namespace::Types), is_ours) {
+        let wanted: Vec<_> = self.types.iter().map(|it| Meant::Type(*it)).chain([Meant::AnyAlias]).collect();
+        for id in analysis.meaning(name, Usages::PATH, home, &wanted) {
             self.add_function(program.function(id), |own| own == name);
         }
     }

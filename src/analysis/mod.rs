@@ -35,10 +35,11 @@ use self::point::Frame;
 pub use self::point::Point;
 pub use self::summary::Summary;
 pub use self::tasks::Fate;
-use crate::base::Reason;
-use crate::hir::{FnId, Program, TypeId};
+use crate::base::{Name, Reason};
+use crate::hir::{FnId, Namespace, Program, TypeId};
 use crate::ir::{Graphs, Id, Key, Mention};
 use crate::knowledge::Types;
+use crate::syntax::outline::Usages;
 
 pub const TOO_LARGE: Reason = "the code that it reaches is too large to follow";
 
@@ -49,9 +50,12 @@ pub struct Analysis<'p> {
     pub program: &'p Program<'p>,
     pub graphs: Graphs<'p>,
     arena: Arena<Frame<'p>>,
-    frames: Memo<(FnId, Option<Point<'p>>), Option<&'p Frame<'p>>>,
+    /// By function, the frame that stands for every caller.
+    open_frames: Vec<OnceCell<Option<&'p Frame<'p>>>>,
+    frames: Memo<(FnId, Point<'p>), Option<&'p Frame<'p>>>,
     mentions: Memo<Mention, Rc<[Point<'p>]>>,
     declarations: OnceCell<carriers::Declarations<'p>>,
+    meanings: Memo<(Name, Usages, Namespace), Rc<candidates::ByMeaning>>,
     namers: Memo<TypeId, Rc<[FnId]>>,
     carriers: Memo<TypeId, Rc<[FnId]>>,
     fates: Memo<(FnId, Id), Fate>,
@@ -71,6 +75,8 @@ impl<'p> Analysis<'p> {
             program,
             graphs,
             arena: Arena::new(),
+            open_frames: vec![OnceCell::new(); program.function_count()],
+            meanings: Memo::default(),
             declarations: OnceCell::new(),
             namers: Memo::default(),
             carriers: Memo::default(),
@@ -98,21 +104,21 @@ impl<K, V> Default for Memo<K, V> {
     }
 }
 
-impl<K: Copy + Eq + Hash, V: Clone> Memo<K, V> {
+impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.known(key).unwrap_or_else(|| self.set(key, compute()))
+        self.known(&key).unwrap_or_else(|| self.set(key, compute()))
     }
 
     /// For a question that can come up again while it is being answered: there, the answer is `meanwhile`.
     pub fn get_or_cut(&self, key: K, meanwhile: V, compute: impl FnOnce() -> V) -> V {
-        self.get(key, || {
+        self.get(key.clone(), || {
             self.set(key, meanwhile);
             compute()
         })
     }
 
-    fn known(&self, key: K) -> Option<V> {
-        self.0.borrow().get(&key).cloned()
+    fn known(&self, key: &K) -> Option<V> {
+        self.0.borrow().get(key).cloned()
     }
 
     fn set(&self, key: K, value: V) -> V {

@@ -14,6 +14,8 @@ pub struct Frame<'p> {
     analysis: &'p Analysis<'p>,
     function: FnId,
     graph: &'p Graph,
+    /// The graph's, one pointer nearer.
+    nodes: &'p [Node],
     /// `None` stands for every caller.
     caller: Option<Point<'p>>,
     /// The first call on the way here, and the last.
@@ -43,16 +45,19 @@ impl Hash for Point<'_> {
 impl<'p> Analysis<'p> {
     /// The start of a function, whoever calls it.
     pub fn entry(&'p self, function: FnId) -> Option<Point<'p>> {
-        self.activate(function, None)
+        let frame = self.open_frames[function.index()].get_or_init(|| self.new_frame(function, None));
+        Some(Point { frame: (*frame)?, id: NOTHING })
     }
 
-    fn activate(&'p self, function: FnId, caller: Option<Point<'p>>) -> Option<Point<'p>> {
-        let frame = self.frames.get((function, caller), || {
-            let graph = self.graphs.of(self.program.function(function))?;
-            let calls = caller.map(|it| [it.frame.calls.map_or(it.site(), |[first, _]| first), it.site()]);
-            Some(&*self.arena.alloc(Frame { analysis: self, function, graph, caller, calls }))
-        });
+    fn activate(&'p self, function: FnId, caller: Point<'p>) -> Option<Point<'p>> {
+        let frame = self.frames.get((function, caller), || self.new_frame(function, Some(caller)));
         Some(Point { frame: frame?, id: NOTHING })
+    }
+
+    fn new_frame(&'p self, function: FnId, caller: Option<Point<'p>>) -> Option<&'p Frame<'p>> {
+        let graph = self.graphs.of(self.program.function(function))?;
+        let calls = caller.map(|it| [it.frame.calls.map_or(it.site(), |[first, _]| first), it.site()]);
+        Some(self.arena.alloc(Frame { analysis: self, function, graph, nodes: &graph.nodes, caller, calls }))
     }
 }
 
@@ -75,7 +80,7 @@ impl<'p> Point<'p> {
     }
 
     pub fn node(self) -> &'p Node {
-        &self.graph().nodes[self.id as usize]
+        &self.frame.nodes[self.id as usize]
     }
 
     pub fn op(self) -> &'p Op {
@@ -290,11 +295,28 @@ impl<'p> Point<'p> {
 
     /// The entries of the functions that it calls.
     pub fn callees(self) -> impl Iterator<Item = Point<'p>> {
-        let targets = if let Op::Call(targets) = self.op() { &targets[..] } else { &[] };
-        targets.iter().filter_map(move |&target| match self.stack().find(|it| it.frame.function == target) {
+        self.targets().iter().filter_map(move |&target| self.call(target))
+    }
+
+    /// The same, whoever calls them.
+    pub fn open_callees(self) -> impl Iterator<Item = Point<'p>> {
+        self.targets().iter().filter_map(move |&target| self.analysis().entry(target))
+    }
+
+    fn targets(self) -> &'p [FnId] {
+        if let Op::Call(targets) = self.op() { targets } else { &[] }
+    }
+
+    fn call(self, target: FnId) -> Option<Point<'p>> {
+        match self.stack().find(|it| it.frame.function == target) {
             Some(recursive) => Some(recursive.to(NOTHING)),
-            None => self.analysis().activate(target, Some(self)),
-        })
+            None => self.analysis().activate(target, self),
+        }
+    }
+
+    /// The entry of one of the routines that it starts, in the activation that it makes.
+    pub(super) fn enter(self, entry: Point<'p>) -> Option<Point<'p>> {
+        if entry.is_nothing() { self.call(entry.frame.function) } else { Some(self.to(entry.id)) }
     }
 
     /// A call that could go to several impls may never go to the one in question.

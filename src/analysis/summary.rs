@@ -1,5 +1,7 @@
 //! Whether a step may do something, itself or through the code that it runs, at any depth.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::{Memo, Point};
@@ -10,11 +12,13 @@ use crate::ir::Id;
 pub struct Summary<'p, Test = fn(Point<'p>) -> bool> {
     test: Test,
     witnesses: Memo<(FnId, Id), Option<Point<'p>>>,
+    /// The steps of each routine that have the property, or run one that has.
+    leads: Memo<(FnId, Id), Rc<[Id]>>,
 }
 
 impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     pub fn new(test: Test) -> Self {
-        Summary { test, witnesses: Memo::default() }
+        Summary { test, witnesses: Memo::default(), leads: Memo::default() }
     }
 
     pub fn holds(&self, step: Point<'p>) -> bool {
@@ -22,7 +26,7 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     }
 
     pub fn witness(&self, step: Point<'p>) -> Option<Point<'p>> {
-        if (self.test)(step) { Some(step) } else { step.runs().into_iter().find_map(|entry| self.within(entry)) }
+        if (self.test)(step) { Some(step) } else { step.runs_open().find_map(|entry| self.within(entry)) }
     }
 
     /// In a routine, by its entry.
@@ -31,10 +35,10 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
             let (mut routines, mut seen, mut next) = (vec![entry.open()], FxHashSet::from_iter([entry.site()]), 0);
             while let Some(&routine) = routines.get(next) {
                 next += 1;
-                let found = self.witnesses.known(routine.site()).unwrap_or_else(|| {
-                    let inner = routine.steps().flat_map(Point::runs).filter(|it| seen.insert(it.site()));
+                let found = self.witnesses.known(&routine.site()).unwrap_or_else(|| {
+                    let inner = routine.steps().flat_map(Point::runs_open).filter(|it| seen.insert(it.site()));
                     routine.steps().find(|it| (self.test)(*it)).or_else(|| {
-                        routines.extend(inner.map(Point::open));
+                        routines.extend(inner);
                         None
                     })
                 });
@@ -55,12 +59,12 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
         pending.reverse();
         while let Some(step) = pending.pop() {
             found.extend(Some(step).filter(|it| (self.test)(*it)));
-            for entry in
-                step.runs().into_iter().filter(|it| self.within(*it).is_some() && seen.insert((step.site(), it.site())))
-            {
-                let start = pending.len();
-                pending.extend(entry.steps());
-                pending[start..].reverse();
+            let is_new = |it: &Point<'p>| self.within(*it).is_some() && seen.insert((step.site(), it.site()));
+            for entry in step.runs_open().filter(is_new).filter_map(|it| step.enter(it)) {
+                let leads = self
+                    .leads
+                    .get(entry.site(), || entry.open().steps().filter(|it| self.holds(*it)).map(|it| it.id).collect());
+                pending.extend(leads.iter().rev().map(|it| entry.to(*it)));
             }
         }
         found

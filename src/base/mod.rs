@@ -21,3 +21,10 @@ pub enum Role {
     /// Under a `cfg` that never holds.
     Disabled,
 }
+
+/// For what is kept long and in great numbers. `collect` leaves room for four, and the allocator may ignore a shrink.
+pub fn exact<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut all = Vec::with_capacity(items.len());
+    all.extend(items);
+    all
+}

@@ -65,6 +65,8 @@ pub struct Items<'f> {
     pub functions: Vec<FnItem<'f>>,
     pub types: Vec<TypeItem<'f>>,
     pub fields: Vec<FieldItem<'f>>,
+    /// Those with a `default =` in an attribute.
+    pub defaulted: Vec<FieldId>,
     pub aliases: Vec<(&'f Alias, ScopeId)>,
     pub impls: Vec<ImplItem<'f>>,
     pub functions_by_name: FxHashMap<&'f str, SmallVec<[FnId; 4]>>,
@@ -76,6 +78,11 @@ pub struct Items<'f> {
 impl<'f> Items<'f> {
     pub fn new(packages: &'f [Package]) -> Self {
         let mut items = Items::default();
+        let outlines = || packages.iter().flat_map(|it| &it.members).map(|it| &it.file.outline);
+        let functions = outlines().map(|it| it.functions.len()).sum();
+        items.functions.reserve(functions);
+        items.methods.reserve(functions);
+        items.names.reserve(outlines().flat_map(|it| &it.scopes).map(|it| it.imports.len()).sum(), functions);
         for (index, package) in packages.iter().enumerate() {
             items.files.push(Vec::new());
             package.members.iter().for_each(|member| items.add_file(index, member));
@@ -93,7 +100,7 @@ impl<'f> Items<'f> {
                 library.into_iter().for_each(|(name, root)| items.names.add_library(index, name, root));
             }
         }
-        items.names.resolve_globs();
+        items.names.finish();
         items.attach_impls();
         items
     }
@@ -183,6 +190,7 @@ impl<'f> Items<'f> {
             }
             for field in &own.fields {
                 self.fields_by_name.entry(&field.declared.name).or_default().push(FieldId(self.fields.len() as u32));
+                self.defaulted.extend(field.default.map(|_| FieldId(self.fields.len() as u32)));
                 self.fields.push(FieldItem { decl: field, owner: id, variant });
             }
         }

@@ -71,6 +71,11 @@ impl<'f> Program<'f> {
         (0..self.items.fields.len()).map(|id| self.field(FieldId(id as u32)))
     }
 
+    /// Those with a `default =` in an attribute.
+    pub fn defaulted_fields(&self) -> impl Iterator<Item = Field<'_>> {
+        self.items.defaulted.iter().map(|it| self.field(*it))
+    }
+
     pub fn field(&self, id: FieldId) -> Field<'_> {
         Field { program: self, id }
     }

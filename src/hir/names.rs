@@ -1,5 +1,6 @@
 //! What a path means in a scope, through imports, renames, re-exports, globs and dependencies.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,6 +49,10 @@ struct Scope<'f> {
     nesting: Nesting<'f>,
     root: ScopeId,
     package: usize,
+    /// The first of the modules that `cfg` gives this one's path.
+    first_twin: ScopeId,
+    /// Its place in a walk of all scopes, and then those of the scopes in it.
+    interval: Range<u32>,
     globs: Vec<&'f [Name]>,
     glob_targets: Vec<Target>,
     /// What each name that was asked for means here.
@@ -83,6 +88,12 @@ impl Search {
 }
 
 impl<'f> Names<'f> {
+    pub fn reserve(&mut self, imports: usize, items: usize) {
+        self.imports.reserve(imports);
+        self.items.reserve(items);
+        self.symbols.reserve(items);
+    }
+
     pub fn add_scope(&mut self, nesting: Nesting<'f>) -> ScopeId {
         let id = ScopeId(self.scopes.len() as u32);
         let (root, package) = match nesting {
@@ -95,7 +106,16 @@ impl<'f> Names<'f> {
             self.define(parent, name, Namespace::Types, Target::Module(id));
         }
         let (globs, glob_targets, members) = Default::default();
-        self.scopes.push(Scope { nesting, root, package, globs, glob_targets, members });
+        self.scopes.push(Scope {
+            nesting,
+            root,
+            package,
+            first_twin: id,
+            interval: 0..1,
+            globs,
+            glob_targets,
+            members,
+        });
         id
     }
 
@@ -150,12 +170,8 @@ impl<'f> Names<'f> {
         }
     }
 
-    /// The first of the modules that `cfg` gives this one's path.
     pub fn first_twin(&self, scope: ScopeId) -> ScopeId {
-        match self.scope(scope).nesting {
-            Nesting::Module(parent, name) => self.child_module(self.first_twin(parent), name).unwrap_or(scope),
-            Nesting::Root(_) | Nesting::Block(_) => scope,
-        }
+        self.scope(scope).first_twin
     }
 
     pub fn module_name(&self, scope: ScopeId) -> &'f str {
@@ -167,8 +183,7 @@ impl<'f> Names<'f> {
 
     /// Whether `scope` can name what is private to `home`.
     pub fn is_within(&self, scope: ScopeId, home: ScopeId) -> bool {
-        let home = self.module_of(home);
-        std::iter::successors(Some(self.module_of(scope)), |&it| self.parent_module(it)).any(|it| it == home)
+        self.scope(self.module_of(home)).interval.contains(&self.scope(scope).interval.start)
     }
 
     pub fn variant(&self, ty: TypeId, name: &str) -> Option<usize> {
@@ -176,7 +191,38 @@ impl<'f> Names<'f> {
     }
 
     /// Call once, after everything is defined.
-    pub fn resolve_globs(&mut self) {
+    pub fn finish(&mut self) {
+        self.number_scopes();
+        for index in 0..self.scopes.len() {
+            if let Nesting::Module(parent, name) = self.scopes[index].nesting
+                && let Some(first) = self.child_module(self.first_twin(parent), name)
+            {
+                self.scopes[index].first_twin = first;
+            }
+        }
+        self.resolve_globs();
+    }
+
+    /// A parent comes before its children.
+    fn number_scopes(&mut self) {
+        let parent = |scope: &Scope| match scope.nesting {
+            Nesting::Module(parent, _) | Nesting::Block(parent) => Some(parent.0 as usize),
+            Nesting::Root(_) => None,
+        };
+        let mut sizes = vec![1; self.scopes.len()];
+        for (index, scope) in self.scopes.iter().enumerate().rev() {
+            parent(scope).into_iter().for_each(|it| sizes[it] += sizes[index]);
+        }
+        let (mut free_inside, mut free_outside) = (vec![0; sizes.len()], 0);
+        for (index, scope) in self.scopes.iter_mut().enumerate() {
+            let free = parent(scope).map_or(&mut free_outside, |it| &mut free_inside[it]);
+            scope.interval = *free..*free + sizes[index];
+            *free = scope.interval.end;
+            free_inside[index] = scope.interval.start + 1;
+        }
+    }
+
+    fn resolve_globs(&mut self) {
         // One glob can bring in the module that another names.
         for _ in 0..2 {
             for index in 0..self.scopes.len() {

@@ -1,10 +1,11 @@
 //! From a word to the functions that hold it, so that only those need be parsed.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{FnId, Package, Program};
+use super::{FnId, Func, Package, Program};
 use crate::syntax::outline::{Occurrence, Query, Usages};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,21 @@ struct MacroWords {
     callers: Vec<FnId>,
 }
 
+impl MacroWords {
+    /// Adds the calls of the macros that bring one of the words, at any remove.
+    fn add_bringers(&self, queries: &mut Vec<Query>) {
+        let given = queries.len();
+        for next in 0.. {
+            let Some(&query) = queries.get(next) else { break };
+            for (word, call) in self.bringing.get(&query.key).into_iter().flatten() {
+                if (query.usages | Usages::MACRO_ARGUMENT).has(*word) && !queries[given..].contains(call) {
+                    queries.push(*call);
+                }
+            }
+        }
+    }
+}
+
 impl WordIndex {
     pub fn new(all: &[Package], loading: Loading) -> Self {
         let (mut packages, mut files, mut next) = (vec![0], Vec::new(), 0);
@@ -59,21 +75,17 @@ impl WordIndex {
         WordIndex { loading, postings, buckets, packages, macros: OnceLock::new() }
     }
 
-    /// The packages are in order.
-    fn find(&self, query: Query, packages: &[usize], macro_callers: &[FnId], found: &mut Vec<FnId>) {
+    /// Among some functions, in order.
+    fn find<'a>(&'a self, query: Query, among: Range<u32>, macro_callers: &'a [FnId]) -> impl Iterator<Item = FnId> {
         let at = bucket(query.key, self.buckets.len() - 1);
-        let mut rest = &self.postings[self.buckets[at] as usize..self.buckets[at + 1] as usize];
-        let fits = |(word, function): &&(Occurrence, FnId)| {
+        let all = &self.postings[self.buckets[at] as usize..self.buckets[at + 1] as usize];
+        let fits = move |(word, function): &&(Occurrence, FnId)| {
             let is_given_to_macro =
                 || Usages::MACRO_ARGUMENT.has(*word) && macro_callers.binary_search(function).is_ok();
             word.key() == query.key && (query.usages.has(*word) || is_given_to_macro())
         };
-        for run in packages.chunk_by(|a, b| a + 1 == *b) {
-            let (first, end) = (self.packages[run[0]], self.packages[run[run.len() - 1] + 1]);
-            rest = &rest[rest.partition_point(|(_, function)| function.0 < first)..];
-            let own = rest.iter().take_while(|(_, function)| function.0 < end);
-            found.extend(own.filter(fits).map(|(_, function)| *function));
-        }
+        let [start, end] = [among.start, among.end].map(|id| all.partition_point(|(_, function)| function.0 < id));
+        all[start..end].iter().filter(fits).map(|(_, function)| *function)
     }
 }
 
@@ -85,20 +97,18 @@ impl Program<'_> {
     /// The functions of these packages that hold one of the words, or call a macro that does, in order.
     pub fn functions_with(&self, mut queries: Vec<Query>, packages: &[usize]) -> Vec<FnId> {
         if self.words.loading == Loading::Everything {
-            let is_wanted = |it: &super::Func| packages.contains(&it.package()) && it.role() <= self.indexed;
+            let is_wanted = |it: &Func| packages.contains(&it.package()) && it.role() <= self.indexed;
             return self.functions().filter(|it| !queries.is_empty() && is_wanted(it)).map(|it| it.id).collect();
         }
-        let (macros, mut found, given) = (self.macro_words(), Vec::new(), queries.len());
-        for next in 0.. {
-            let Some(&query) = queries.get(next) else { break };
-            self.words.find(query, packages, &macros.callers, &mut found);
-            for (word, call) in macros.bringing.get(&query.key).into_iter().flatten() {
-                if (query.usages | Usages::MACRO_ARGUMENT).has(*word) && !queries[given..].contains(call) {
-                    queries.push(*call);
-                }
-            }
+        let (macros, mut found) = (self.macro_words(), Vec::new());
+        macros.add_bringers(&mut queries);
+        for run in packages.chunk_by(|a, b| a + 1 == *b) {
+            let among = self.words.packages[run[0]]..self.words.packages[run[run.len() - 1] + 1];
+            queries.iter().for_each(|it| found.extend(self.words.find(*it, among.clone(), &macros.callers)));
         }
-        found.sort_unstable();
+        if queries.len() > 1 {
+            found.sort_unstable();
+        }
         found.dedup();
         found
     }
@@ -115,10 +125,23 @@ impl Program<'_> {
             bringing.values_mut().for_each(Vec::dedup);
             calls.sort_unstable();
             calls.dedup();
-            let (mut callers, packages) = (Vec::new(), Vec::from_iter(0..self.packages.len()));
-            calls.into_iter().for_each(|call| self.words.find(call, &packages, &[], &mut callers));
+            let mut callers: Vec<_> = calls.into_iter().flat_map(|it| self.words.find(it, 0..u32::MAX, &[])).collect();
             callers.sort_unstable();
             MacroWords { bringing, callers }
         })
+    }
+}
+
+impl Func<'_> {
+    /// Whether it holds a word, or calls a macro that does.
+    pub fn has(self, query: Query) -> bool {
+        let (index, macros, mut queries) = (&self.program.words, self.program.macro_words(), vec![query]);
+        macros.add_bringers(&mut queries);
+        let holds = |query| index.find(query, self.id.0..self.id.0 + 1, &macros.callers).next().is_some();
+        if index.loading == Loading::Everything {
+            self.role() <= self.program.indexed
+        } else {
+            queries.into_iter().any(holds)
+        }
     }
 }

@@ -112,7 +112,7 @@ impl Builder<'_, '_> {
             .get(dominator as usize)
             .map_or(NOTHING, |it| if matches!(it.op, Op::When(_)) { dominator } else { it.guard });
         let (name, operands, range, routine, turn) =
-            (Name::default(), operands.into(), self.range, self.routine, self.turn);
+            (Name::default(), Ids::from_slice(operands), self.range, self.routine, self.turn);
         self.at = common.map(|_| id);
         self.nodes.push(Node { op, name, operands, before, range, ty, routine, turn, dominator, guard });
         id

@@ -1,10 +1,11 @@
 //! A node is both a value and a step. Nodes are in the order in which they run, but for the edges that close loops.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use crate::base::{Name, Range};
+use crate::base::{Name, Range, exact};
 use crate::hir::{FieldId, FnId, TypeId};
 use crate::knowledge::{Case, Effect, Ty};
 use crate::syntax::outline::Word;
@@ -155,7 +156,6 @@ pub enum Mention {
 }
 
 /// For each node, a list of others.
-#[derive(Default)]
 struct Lists {
     starts: Vec<u32>,
     ids: Vec<Id>,
@@ -179,66 +179,77 @@ impl Lists {
     }
 }
 
+/// Most graphs are only passed through, so each table is made when it is first asked for.
 pub struct Graph {
-    pub nodes: Vec<Node>,
-    after: Lists,
-    users: Lists,
-    assignments: Lists,
+    pub nodes: Box<[Node]>,
+    after: OnceLock<Lists>,
+    users: OnceLock<Lists>,
+    assignments: OnceLock<Lists>,
     /// Each node's interval in a walk of the dominator tree.
-    dominated: Vec<(u32, u32)>,
-    last_uses: Vec<Id>,
-    mentions: Vec<(Mention, Id)>,
+    dominated: OnceLock<Vec<(u32, u32)>>,
+    last_uses: OnceLock<Vec<Id>>,
+    mentions: OnceLock<Vec<(Mention, Id)>>,
 }
 
 impl Graph {
     pub(super) fn new(mut nodes: Vec<Node>) -> Graph {
-        nodes.shrink_to_fit();
-        let all = nodes.iter().enumerate().map(|(id, node)| (id as Id, node));
-        let back =
-            all.clone().filter_map(|(id, node)| if let Op::Next(head) = node.op { Some((id, head)) } else { None });
-        let edges = all.clone().flat_map(|(id, node)| node.before.iter().map(move |&before| (before, id))).chain(back);
-        let uses = all.clone().flat_map(|(id, node)| node.operands.iter().map(move |&operand| (operand, id)));
-        let (after, users) =
-            (Lists::new(nodes.len(), edges), Lists::new(nodes.len(), uses.filter(|it| it.0 != NOTHING)));
-        let changes = all
-            .clone()
-            .filter(|(_, node)| matches!(node.op, Op::Assign | Op::Update(_)))
-            .map(|(id, node)| (node.operands[0], id));
-        let assignments = Lists::new(
-            nodes.len(),
-            changes.filter(|(target, _)| matches!(nodes[*target as usize].op, Op::Local { .. })),
-        );
-        let mut mentions = Vec::new();
-        all.for_each(|(id, node)| node.op.mentions(|mention| mentions.push((mention, id))));
-        mentions.sort_unstable();
-        Graph { after, users, assignments, dominated: dominated(&nodes), last_uses: last_uses(&nodes), mentions, nodes }
+        let (after, users, assignments, dominated, last_uses, mentions) = Default::default();
+        Graph { nodes: exact(nodes.drain(..)).into(), after, users, assignments, dominated, last_uses, mentions }
+    }
+
+    fn all(&self) -> impl DoubleEndedIterator<Item = (Id, &Node)> + Clone {
+        self.nodes.iter().enumerate().map(|(id, node)| (id as Id, node))
     }
 
     pub fn after(&self, id: Id) -> &[Id] {
-        self.after.of(id)
+        let lists = self.after.get_or_init(|| {
+            let forward = self.all().flat_map(|(id, node)| node.before.iter().map(move |&before| (before, id)));
+            let back =
+                self.all().filter_map(|(id, node)| if let Op::Next(head) = node.op { Some((id, head)) } else { None });
+            Lists::new(self.nodes.len(), forward.chain(back))
+        });
+        lists.of(id)
     }
 
     pub fn users(&self, id: Id) -> &[Id] {
-        self.users.of(id)
+        let lists = self.users.get_or_init(|| {
+            let uses = self.all().flat_map(|(id, node)| node.operands.iter().map(move |&operand| (operand, id)));
+            Lists::new(self.nodes.len(), uses.filter(|it| it.0 != NOTHING))
+        });
+        lists.of(id)
     }
 
     /// For a local, the steps that change it.
     pub fn assignments(&self, id: Id) -> &[Id] {
-        self.assignments.of(id)
+        if !matches!(self.nodes[id as usize].op, Op::Local { .. }) {
+            return &[];
+        }
+        let lists = self.assignments.get_or_init(|| {
+            let changes = self.all().filter(|(_, node)| matches!(node.op, Op::Assign | Op::Update(_)));
+            Lists::new(self.nodes.len(), changes.map(|(id, node)| (node.operands[0], id)))
+        });
+        lists.of(id)
     }
 
     pub fn dominates(&self, first: Id, second: Id) -> bool {
-        let ((start, size), (inner, _)) = (self.dominated[first as usize], self.dominated[second as usize]);
+        let intervals = self.dominated.get_or_init(|| dominated(&self.nodes));
+        let ((start, size), (inner, _)) = (intervals[first as usize], intervals[second as usize]);
         (start..start + size).contains(&inner)
     }
 
     /// The last node that can depend on which case a value is.
     pub fn last_use(&self, id: Id) -> Id {
-        self.last_uses[id as usize]
+        self.last_uses.get_or_init(|| last_uses(&self.nodes))[id as usize]
     }
 
     pub fn mentioning(&self, mention: Mention) -> impl Iterator<Item = Id> {
-        let from = &self.mentions[self.mentions.partition_point(|(own, _)| *own < mention)..];
+        let all = self.mentions.get_or_init(|| {
+            let mut all = Vec::new();
+            self.all().for_each(|(id, node)| node.op.mentions(|mention| all.push((mention, id))));
+            all.sort_unstable();
+            all
+        });
+        let from = &all[all.partition_point(|(own, _)| *own < mention)..];
         from.iter().take_while(move |(own, _)| *own == mention).map(|(_, id)| *id)
     }
 }

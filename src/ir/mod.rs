@@ -12,7 +12,8 @@ mod library;
 mod paths;
 mod patterns;
 
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
@@ -27,19 +28,30 @@ const BATCH: usize = 16;
 /// The graphs of a program, each made when it is first asked for.
 pub struct Graphs<'p> {
     pub types: Types<'p>,
-    graphs: Vec<OnceLock<Box<Result<Graph, Problem>>>>,
+    graphs: Vec<OnceLock<Option<Box<Graph>>>>,
+    problems: Mutex<BTreeMap<FnId, Problem>>,
 }
 
 impl<'p> Graphs<'p> {
     pub fn new(types: Types<'p>) -> Self {
-        Graphs { graphs: (0..types.program.function_count()).map(|_| OnceLock::new()).collect(), types }
+        Graphs {
+            graphs: (0..types.program.function_count()).map(|_| OnceLock::new()).collect(),
+            problems: Mutex::default(),
+            types,
+        }
     }
 
     /// `None` if it has no body that can be read.
     pub fn of(&self, function: Func<'p>) -> Option<&Graph> {
         function.decl().body?;
-        let lower = || Box::new(function.body().map(|body| builder::lower(&self.types, function, &body)));
-        self.graphs[function.id.index()].get_or_init(lower).as_ref().as_ref().ok()
+        let lower = || match function.body() {
+            Ok(body) => Some(Box::new(builder::lower(&self.types, function, &body))),
+            Err(problem) => {
+                self.problems.lock().unwrap_or_else(PoisonError::into_inner).insert(function.id, problem);
+                None
+            }
+        };
+        self.graphs[function.id.index()].get_or_init(lower).as_deref()
     }
 
     pub fn prepare(&self, functions: &[FnId]) {
@@ -50,8 +62,8 @@ impl<'p> Graphs<'p> {
     }
 
     /// The bodies that were asked for and could not be read.
-    pub fn problems(&self) -> impl Iterator<Item = (Func<'p>, &Problem)> {
-        let all = self.types.program.functions().zip(&self.graphs);
-        all.filter_map(|(function, graph)| Some((function, graph.get()?.as_ref().as_ref().err()?)))
+    pub fn problems(&self) -> impl Iterator<Item = (Func<'p>, Problem)> {
+        let all = self.problems.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        all.into_iter().map(|(id, problem)| (self.types.program.function(id), problem))
     }
 }

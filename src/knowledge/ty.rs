@@ -6,7 +6,7 @@ use super::{Family, names};
 use crate::hir::TypeId;
 use crate::syntax::outline::Word;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Head {
     #[default]
     Unknown,

@@ -129,6 +129,9 @@ impl<'p> Model<'p> {
                 .or(program.type_def(id).field(0, name).map(Named::Field)),
             _ => None,
         };
+        if let Some(exact) = exact.filter(|it| !matches!(it, Named::Constant(it) if !it.is_constant())) {
+            return Ok(exact);
+        }
         let qualifier =
             path.iter().rev().nth(1).filter(|it| !matches!(it.as_str(), "crate" | "self" | "super" | "Self"));
         let fits = |owner: Option<&str>, scope, home| {
@@ -142,8 +145,8 @@ impl<'p> Model<'p> {
         let constants = program.functions_named(name).filter(|it| {
             it.is_constant()
                 && it.is_production()
-                && it.twins().next() == Some(*it)
                 && fits(it.owner().map(|it| it.name()), it.scope(), it.package())
+                && it.twins().next() == Some(*it)
         });
         let fields = program
             .fields_named(name)
@@ -155,9 +158,7 @@ impl<'p> Model<'p> {
         if all.iter().any(|(home, _)| *home == package) {
             all.retain(|(home, _)| *home == package);
         }
-        let found = exact
-            .filter(|it| !matches!(it, Named::Constant(it) if !it.is_constant()))
-            .or(if let [(_, only)] = all[..] { Some(only) } else { None });
+        let found = if let [(_, only)] = all[..] { Some(only) } else { None };
         found.ok_or_else(|| {
             format!(
                 "`{}` does not name one constant, static or field of this crate{}",

@@ -71,7 +71,7 @@ impl<'p> Point<'p> {
     /// Its inputs, short of the points for which `is_own` holds.
     pub(super) fn inputs(self, model: &'p Model<'p>, is_own: impl Fn(Point<'p>) -> bool) -> Vec<Input<'p>> {
         let mut found = Vec::new();
-        let enters = |call: Point<'p>| call.callees().any(|it| model.any_reads.within(it).is_some());
+        let enters = |call: Point<'p>| call.open_callees().any(|it| model.any_reads.within(it).is_some());
         let ends = self.ingredients_through(Reach::Callers, &enters, &mut |it| {
             match it.effect() {
                 // Nothing further on can say more than a read of a connection does.

@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use crate::analysis::{Flow, Following, Path, Point};
-use crate::hir::{Field, TypeId};
-use crate::ir::{Key, Op};
+use crate::hir::{Field, FnId, TypeId};
+use crate::ir::{Id, Key, Op};
 use crate::knowledge::{Effect, Family};
 
 pub struct Gate<'p> {
@@ -20,6 +22,20 @@ pub struct Gate<'p> {
     pub is_counted_by_hand: bool,
     /// The types that always have one of its permits.
     keepers: Vec<TypeId>,
+}
+
+/// Steps that every gate is asked about, with what rules most gates out at once.
+pub struct Steps<'p> {
+    steps: Vec<Point<'p>>,
+    functions: FxHashSet<FnId>,
+    permits: FxHashSet<(FnId, Id)>,
+}
+
+impl<'p> Steps<'p> {
+    pub fn new(steps: Vec<Point<'p>>) -> Self {
+        let permits = steps.iter().flat_map(|it| it.holds()).map(|it| it.taken.site()).collect();
+        Steps { functions: steps.iter().map(|it| it.function().id).collect(), permits, steps }
+    }
 }
 
 impl<'p> Model<'p> {
@@ -68,6 +84,13 @@ impl<'p> Gate<'p> {
         step.holds().iter().any(|it| self.gives(it.taken) && !it.may_be_empty())
             || is_counted()
             || (!self.keepers.is_empty() && step.all().any(is_keeper))
+    }
+
+    pub fn admits_any(&self, all: &Steps<'p>) -> bool {
+        let may_admit = self.acquires.iter().any(|it| all.permits.contains(&it.site()))
+            || all.functions.contains(&self.limiter.function().id)
+            || !self.keepers.is_empty();
+        may_admit && all.steps.iter().any(|it| self.admits(*it))
     }
 
     /// Whether the one that takes a permit has just made the semaphore, so that nobody else can ask for one.

@@ -19,7 +19,7 @@ mod timers;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::assumptions::Named;
 pub use self::assumptions::{Breach, Proof, Written};
@@ -34,8 +34,8 @@ use self::timers::{LooseTimer, Timer};
 use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
-use crate::hir::{Program, TypeId};
-use crate::knowledge::{Effect, Reading, Types, Vocabulary};
+use crate::hir::{Field, Program, TypeId};
+use crate::knowledge::{Effect, Head, Reading, Types, Vocabulary};
 use crate::syntax::outline::{Severity, Usages};
 
 pub struct Model<'p> {
@@ -62,6 +62,9 @@ pub struct Model<'p> {
     gates: Memo<Point<'p>, Rc<Gate<'p>>>,
     /// The constants and fields that each limiter's number is made from.
     sizes: Memo<Point<'p>, Rc<[Named<'p>]>>,
+    assertions: OnceCell<Vec<(Point<'p>, ExplainedLimit)>>,
+    /// The fields that keep a channel's sender, by the head of its messages' type.
+    sender_fields: OnceCell<FxHashMap<Head, Vec<Field<'p>>>>,
     directives: OnceCell<Vec<Written>>,
 }
 
@@ -69,7 +72,7 @@ impl Model<'_> {
     /// The model borrows itself, so it can only be lent.
     pub fn of<R>(program: &Program, vocabulary: &Vocabulary, work: impl for<'p> FnOnce(&'p Model<'p>) -> R) -> R {
         let (resolvers, queued, from_peer, stores, timers, limiters, limits, directives) = Default::default();
-        let (loose_timers, gates, sizes) = Default::default();
+        let (loose_timers, gates, sizes, assertions, sender_fields) = Default::default();
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready)) && !events::is_iteration(it)),
@@ -88,6 +91,8 @@ impl Model<'_> {
             limits,
             gates,
             sizes,
+            assertions,
+            sender_fields,
             directives,
         };
         work(&model)
@@ -116,7 +121,7 @@ impl<'p> Model<'p> {
 
     /// The bodies that a question reached, and that could not be read.
     pub fn problems(&self) -> Vec<(Failure, Severity)> {
-        self.analysis.graphs.problems().map(|(function, it)| (function.file().describe(it), it.severity)).collect()
+        self.analysis.graphs.problems().map(|(function, it)| (function.file().describe(&it), it.severity)).collect()
     }
 
     /// The entries of the vocabulary that the program mentions.

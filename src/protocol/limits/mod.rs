@@ -3,6 +3,8 @@
 mod holders;
 mod reasons;
 
+use std::cell::OnceCell;
+
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
@@ -23,6 +25,7 @@ pub struct Limit<'p> {
     holders: Vec<Holder<'p>>,
     /// The calls that enforce it.
     pub limiters: Vec<Point<'p>>,
+    comment: OnceCell<Option<String>>,
 }
 
 impl<'p> Limit<'p> {
@@ -88,10 +91,15 @@ impl<'p> Model<'p> {
                     literal: Some(literal),
                     holders,
                     limiters,
+                    comment: OnceCell::new(),
                 })
             };
-            let defaults =
-                self.analysis.program.fields().filter(|it| it.is_production()).filter_map(|it| self.default_limit(it));
+            let defaults = self
+                .analysis
+                .program
+                .defaulted_fields()
+                .filter(|it| it.is_production())
+                .filter_map(|it| self.default_limit(it));
             found.into_iter().filter_map(limit).chain(defaults).collect()
         })
     }
@@ -133,6 +141,7 @@ impl<'p> Model<'p> {
             literal: None,
             holders: vec![Holder::Field(field)],
             limiters,
+            comment: OnceCell::new(),
         })
     }
 
@@ -143,10 +152,7 @@ impl<'p> Model<'p> {
 
     /// Whether a store pairs replies rightly only because of a limit.
     pub fn leans_on(&'p self, store: &'p Store<'p>, limit: &Limit<'p>) -> bool {
-        let is_under = |limiter: &Point<'p>| {
-            let gate = self.gate(*limiter);
-            store.requesting_steps().iter().any(|step| gate.admits(*step))
-        };
+        let is_under = |limiter: &Point<'p>| self.gate(*limiter).admits_any(store.requesting_steps());
         // With one of each in a file, nothing else can be meant.
         let is_only_pair = || {
             self.limits().len() == 1

@@ -13,6 +13,7 @@ use crate::syntax::tree::Operator;
 
 const SERIAL: Concept = Concept("1 one single serial serially sequential");
 
+#[derive(Clone)]
 pub struct ExplainedLimit {
     pub location: Location,
     pub name: String,
@@ -20,6 +21,7 @@ pub struct ExplainedLimit {
     pub by: Explainer,
 }
 
+#[derive(Clone, Copy)]
 pub enum Explainer {
     Comment,
     Assertion { holds: bool },
@@ -40,7 +42,11 @@ impl<'p> Model<'p> {
     }
 
     /// `const _: () = assert!(LIMIT == 1, "reason");`
-    fn assertions(&'p self) -> Vec<(Point<'p>, ExplainedLimit)> {
+    fn assertions(&'p self) -> &'p [(Point<'p>, ExplainedLimit)] {
+        self.assertions.get_or_init(|| self.find_assertions())
+    }
+
+    fn find_assertions(&'p self) -> Vec<(Point<'p>, ExplainedLimit)> {
         let (analysis, program) = (&self.analysis, self.analysis.program);
         let mut constants = analysis.holding([Usages::MACRO.of("assert")], None);
         constants.retain(|it| program.function(*it).is_constant() && program.function(*it).is_production());
@@ -73,13 +79,17 @@ impl<'p> Model<'p> {
                 by: Explainer::Comment,
             })
         });
-        self.assertions().into_iter().map(|(_, it)| it).chain(commented).collect()
+        self.assertions().iter().map(|(_, it)| it.clone()).chain(commented).collect()
     }
 }
 
 impl Limit<'_> {
     /// The reason that a comment gives for it.
     pub fn comment(&self) -> Option<String> {
+        self.comment.get_or_init(|| self.find_comment()).clone()
+    }
+
+    fn find_comment(&self) -> Option<String> {
         let mut names: Vec<_> =
             self.holders.iter().map(|it| it.name()).chain(self.limiters.iter().map(|it| it.name())).collect();
         names.extend(self.literal.map(|it| it.function()).filter(|it| it.is_constant()).map(Func::name));
@@ -94,7 +104,7 @@ impl Limit<'_> {
         let Some(literal) = self.literal else { return on_receiver() };
         let function = literal.function();
         // serde names a field's default function in a string.
-        let defaulted = function.program.fields().filter(|it| {
+        let defaulted = function.program.defaulted_fields().filter(|it| {
             it.package() == function.package()
                 && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name()))
         });

@@ -4,12 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
-use crate::base::Reason;
+use crate::base::{Range, Reason};
 use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
 use crate::knowledge::{Effect, Family, Head, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
+use crate::syntax::ParsedFile;
 use crate::syntax::outline::{Passing, TypeKind};
 
 /// A container of resolvers in a type.
@@ -28,6 +29,8 @@ pub(super) struct Discovery<'p> {
     pub fields: FxHashSet<(FieldId, Path)>,
     locals: FxHashSet<(FnId, Id)>,
     stores: Vec<Store<'p>>,
+    /// The items that could not be read, each with its package.
+    unreadable: Vec<(usize, &'p ParsedFile, Range)>,
 }
 
 pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
@@ -36,7 +39,10 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
     let mut holders = FxHashMap::default();
     fields.iter().filter_map(|it| types.field(*it).declared()).for_each(|it| *holders.entry(it).or_default() += 1);
     let (claimed, locals, stores) = Default::default();
-    let mut discovery = Discovery { model, holders, fields: claimed, locals, stores };
+    let unreadable = program.members().flat_map(|(package, _, member)| {
+        member.file.outline.problems.iter().map(move |it| (package, &*member.file, it.extent))
+    });
+    let mut discovery = Discovery { model, holders, fields: claimed, locals, stores, unreadable: unreadable.collect() };
 
     let (mut held, wrapped): (Vec<_>, Vec<_>) = fields
         .iter()
@@ -262,12 +268,11 @@ impl<'p> Discovery<'p> {
 
     fn unreadable_use(&self, place: Place<'p>) -> Option<Reason> {
         let (program, name) = (self.model.analysis.program, place.name());
-        let members = program.dependents(place.package()).iter().flat_map(|it| &program.packages[*it].members);
-        let mut lost =
-            members.flat_map(|it| it.file.outline.problems.iter().map(|problem| (&*it.file, problem.extent)));
+        let visible = self.unreadable.iter().filter(|(package, ..)| program.can_see(*package, place.package()));
+        let mut lost = visible.map(|(_, file, extent)| (*file, *extent));
         let mut in_bodies =
             self.model.analysis.graphs.problems().map(|(function, problem)| (function.file(), problem.extent));
-        let has_name = |(file, extent): (&crate::syntax::ParsedFile, _)| file.names_in(extent).any(|it| it == name);
+        let has_name = |(file, extent): (&ParsedFile, _)| file.names_in(extent).any(|it| it == name);
         (lost.any(has_name) || in_bodies.any(has_name)).then_some("code that names it could not be read")
     }
 }

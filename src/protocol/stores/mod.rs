@@ -28,6 +28,7 @@ pub use self::role::StoreRole;
 pub use self::takes::{Pick, Purpose, Take};
 use self::waits::Waits;
 use super::Model;
+use super::gates::Steps;
 use super::resolvers::Resolver;
 use crate::analysis::{Memo, Place, Point};
 use crate::base::{Location, Reason};
@@ -80,7 +81,7 @@ pub struct Store<'p> {
     completions: OnceCell<FxHashSet<(FnId, Id)>>,
     entry_time_limit: OnceCell<Option<Point<'p>>>,
     locations: OnceCell<Vec<Location>>,
-    requesting_steps: OnceCell<Vec<Point<'p>>>,
+    requesting_steps: OnceCell<Steps<'p>>,
     /// What many sites would each ask again.
     facts: Memo<Fact<'p>, bool>,
 }
@@ -99,7 +100,7 @@ impl<'p> Store<'p> {
     }
 
     /// Its requesters, and every step that runs one.
-    pub(super) fn requesting_steps(&'p self) -> &'p [Point<'p>] {
+    pub(super) fn requesting_steps(&'p self) -> &'p Steps<'p> {
         self.requesting_steps.get_or_init(|| {
             let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
             for requester in self.puts().iter().flat_map(|put| self.requesters(put)) {
@@ -109,7 +110,7 @@ impl<'p> Store<'p> {
                     is_new
                 });
             }
-            steps
+            Steps::new(steps)
         })
     }
 

@@ -1,5 +1,7 @@
 //! Where resolvers go in, and the channels that they were made with.
 
+use rustc_hash::FxHashMap;
+
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Path, Point, Reach, Tracer};
 use crate::ir::{Key, Op};
@@ -144,9 +146,15 @@ impl<'p> Store<'p> {
             return sends.to_vec();
         }
         let types = analysis.types();
-        let senders = analysis.program.fields().filter(|it| {
-            it.is_production() && types.field(*it).is(Family::Sender) && types.field(*it).element().is_like(&message)
+        let by_message = self.model.sender_fields.get_or_init(|| {
+            let mut all = FxHashMap::<_, Vec<_>>::default();
+            let senders =
+                analysis.program.fields().filter(|it| it.is_production() && types.field(*it).is(Family::Sender));
+            senders.for_each(|it| all.entry(types.field(it).element().head).or_default().push(it));
+            all
         });
+        let senders = by_message.get(&message.head).into_iter().flatten().copied();
+        let senders = senders.filter(|it| types.field(*it).element().is_like(&message));
         let flow = Flow::of(senders.flat_map(|it| analysis.reads(it)).map(|it| (it, Path::new())), Following::Value);
         flow.acting().filter(|it| it.is(Effect::Send)).collect()
     }

@@ -5,8 +5,11 @@ use super::items::Clock;
 use crate::base::{Name, Range, Role};
 
 /// Those that the compiler and its tools read. Any other is a macro, which may take an item that is not Rust.
-const BUILT_IN: &str = "allow cfg cfg_attr cold deny deprecated derive doc expect forbid inline macro_export macro_use \
-    must_use no_mangle non_exhaustive path repr test track_caller warn";
+#[rustfmt::skip]
+const BUILT_IN: &[&str] = &[
+    "allow", "cfg", "cfg_attr", "cold", "deny", "deprecated", "derive", "doc", "expect", "forbid", "inline",
+    "macro_export", "macro_use", "must_use", "no_mangle", "non_exhaustive", "path", "repr", "test", "track_caller", "warn",
+];
 
 #[derive(Default)]
 pub struct Attributes {
@@ -81,7 +84,7 @@ impl Attributes {
             name = meta.word(0);
             meta.skip();
         }
-        self.has_macro |= !BUILT_IN.split(' ').any(|known| known == name);
+        self.has_macro |= !BUILT_IN.contains(&name);
         let mut inside = meta.any_group().unwrap_or(meta.up_to(meta));
         match name {
             "cfg" if condition.is_none() => self.role = self.role.max(inside.cfg()?),

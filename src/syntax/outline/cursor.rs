@@ -1,6 +1,8 @@
 //! A position among tokens whose brackets are paired.
 
-use crate::base::{Name, Range};
+use smallvec::SmallVec;
+
+use crate::base::{Name, Range, exact};
 use crate::syntax::lexer::{Token, TokenKind};
 
 /// Tokens without comments. Each opening bracket knows where its partner is.
@@ -204,14 +206,14 @@ impl<'a> Cursor<'a> {
 
     /// The rest of the input, as a list with commas.
     pub fn list<T>(mut self, mut element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut all = Vec::new();
+        let mut all = SmallVec::<[T; 4]>::new();
         while !self.is_done() {
             all.push(element(&mut self)?);
             if !self.is_done() {
                 self.expect(",")?;
             }
         }
-        Ok(all)
+        Ok(exact(all.into_iter()))
     }
 
     /// The tokens from here to where `later` is.

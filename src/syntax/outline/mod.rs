@@ -18,7 +18,7 @@ pub use self::usage::{Occurrence, Query, Usages, Word};
 use self::words::Recent;
 use super::lexer::TokenKind;
 use super::too_deep;
-use crate::base::{Range, Role};
+use crate::base::{Range, Role, exact};
 
 /// What is wanted of a file.
 #[derive(Clone, Copy)]
@@ -52,7 +52,9 @@ pub fn outline(mut file: Cursor, role: Role, wanted: Wanted) -> Outline {
     let mut outliner =
         Outliner { outline, indexed: wanted.indexed, has_extents: wanted.has_extents, recent: Recent::default() };
     outliner.items(file, Context { role: role.max(own), ..Context::default() });
-    outliner.outline
+    let mut outline = outliner.outline;
+    (outline.functions, outline.words) = (exact(outline.functions.into_iter()), exact(outline.words.into_iter()));
+    outline
 }
 
 impl Outliner {

@@ -1,7 +1,10 @@
 //! Types and generics.
 
+use smallvec::SmallVec;
+
 use super::cursor::{Cursor, Parsed};
 use super::items::{Generic, Passing, Path, TypeExpr};
+use crate::base::exact;
 use crate::syntax::lexer::TokenKind;
 
 impl Cursor<'_> {
@@ -104,7 +107,7 @@ impl Cursor<'_> {
     }
 
     fn arguments(&mut self) -> Parsed<Vec<TypeExpr>> {
-        let mut arguments = Vec::new();
+        let mut arguments = SmallVec::<[_; 4]>::new();
         while !self.eat(">") {
             if self.word(0).starts_with('\'') && self.is_mark(1, b'+') {
                 arguments.push(self.ty()?);
@@ -120,7 +123,7 @@ impl Cursor<'_> {
                 self.expect(",")?;
             }
         }
-        Ok(arguments)
+        Ok(exact(arguments.into_iter()))
     }
 
     /// Steps over a constant argument, if one stands here.

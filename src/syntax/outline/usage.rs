@@ -41,7 +41,7 @@ const ONE_BORROW: u32 = 8;
 const ARGUMENT_FORMS: u32 = 9;
 
 /// A set of ways to use a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Usages(u32);
 
 impl Usages {
@@ -106,7 +106,7 @@ impl BitAnd for Usages {
 }
 
 /// A word that is used in one of some ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Query {
     pub key: u32,
     pub usages: Usages,
