@@ -9,7 +9,7 @@ use crate::knowledge::Effect;
 
 impl<'p> Analysis<'p> {
     pub fn entries(&'p self, functions: &[FnId]) -> Vec<Point<'p>> {
-        self.graphs.prepare(functions);
+        self.graphs.prepare(functions.iter().copied());
         functions.iter().filter_map(|it| self.entry(*it)).collect()
     }
 

@@ -303,7 +303,7 @@ impl<'p> Point<'p> {
         self.targets().iter().filter_map(move |&target| self.analysis().entry(target))
     }
 
-    fn targets(self) -> &'p [FnId] {
+    pub fn targets(self) -> &'p [FnId] {
         if let Op::Call(targets) = self.op() { targets } else { &[] }
     }
 
@@ -314,9 +314,15 @@ impl<'p> Point<'p> {
         }
     }
 
-    /// The entry of one of the routines that it starts, in the activation that it makes.
-    pub(super) fn enter(self, entry: Point<'p>) -> Option<Point<'p>> {
-        if entry.is_nothing() { self.call(entry.frame.function) } else { Some(self.to(entry.id)) }
+    /// The sites of the entries of the routines that it starts. No body is read for this.
+    pub(super) fn started(self) -> impl Iterator<Item = (FnId, Id)> {
+        let own = if let Op::Routine(entry) = self.op() { Some((self.frame.function, *entry)) } else { None };
+        own.into_iter().chain(self.targets().iter().map(|it| (*it, NOTHING)))
+    }
+
+    /// One of those, in the activation that it makes.
+    pub(super) fn enter(self, (function, entry): (FnId, Id)) -> Option<Point<'p>> {
+        if entry == NOTHING { self.call(function) } else { Some(self.to(entry)) }
     }
 
     /// A call that could go to several impls may never go to the one in question.

@@ -4,21 +4,33 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Memo, Point};
+use super::{Analysis, Fate, Memo, Point};
 use crate::hir::FnId;
-use crate::ir::Id;
+use crate::ir::{Id, Op};
+
+/// By the site of its entry.
+type Routine = (FnId, Id);
+
+/// So many of the bodies that are next in line are read at once, to give other cores work.
+const READ_AHEAD: usize = 16;
 
 /// One property of steps, with the answer for each routine that has been asked about.
 pub struct Summary<'p, Test = fn(Point<'p>) -> bool> {
     test: Test,
-    witnesses: Memo<(FnId, Id), Option<Point<'p>>>,
+    enters: fn(Point<'p>) -> bool,
+    witnesses: Memo<Routine, Option<Point<'p>>>,
     /// The steps of each routine that have the property, or run one that has.
-    leads: Memo<(FnId, Id), Rc<[Id]>>,
+    leads: Memo<Routine, Rc<[Id]>>,
 }
 
 impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     pub fn new(test: Test) -> Self {
-        Summary { test, witnesses: Memo::default(), leads: Memo::default() }
+        Summary { test, enters: |_| true, witnesses: Memo::default(), leads: Memo::default() }
+    }
+
+    /// Looks only into the calls that pass a test.
+    pub fn entering(self, enters: fn(Point<'p>) -> bool) -> Self {
+        Summary { enters, ..self }
     }
 
     pub fn holds(&self, step: Point<'p>) -> bool {
@@ -26,28 +38,43 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     }
 
     pub fn witness(&self, step: Point<'p>) -> Option<Point<'p>> {
-        if (self.test)(step) { Some(step) } else { step.runs_open().find_map(|entry| self.within(entry)) }
+        if (self.test)(step) { Some(step) } else { self.runs(step).find_map(|it| self.in_routine(step.analysis(), it)) }
     }
 
     /// In a routine, by its entry.
     pub fn within(&self, entry: Point<'p>) -> Option<Point<'p>> {
-        self.witnesses.get(entry.site(), || {
-            let (mut routines, mut seen, mut next) = (vec![entry.open()], FxHashSet::from_iter([entry.site()]), 0);
-            while let Some(&routine) = routines.get(next) {
+        self.in_routine(entry.analysis(), entry.site())
+    }
+
+    fn runs(&self, step: Point<'p>) -> impl Iterator<Item = Routine> {
+        let is_run =
+            matches!(step.op(), Op::Call(_) | Op::Routine(_)) && (self.enters)(step) && step.fate() == Fate::Here;
+        is_run.then(|| step.started()).into_iter().flatten()
+    }
+
+    /// Nearest first, and a body is read only when its turn has come.
+    fn in_routine(&self, analysis: &'p Analysis<'p>, first: Routine) -> Option<Point<'p>> {
+        self.witnesses.get(first, || {
+            let (mut routines, mut seen, mut next) = (vec![first], FxHashSet::from_iter([first]), 0);
+            while let Some(&routine @ (function, entry)) = routines.get(next) {
+                if !analysis.graphs.is_ready(function) {
+                    analysis.graphs.prepare(routines[next..].iter().take(READ_AHEAD).map(|(it, _)| *it));
+                }
                 next += 1;
-                let found = self.witnesses.known(&routine.site()).unwrap_or_else(|| {
-                    let inner = routine.steps().flat_map(Point::runs_open).filter(|it| seen.insert(it.site()));
-                    routine.steps().find(|it| (self.test)(*it)).or_else(|| {
-                        routines.extend(inner);
+                let found = self.witnesses.known(&routine).unwrap_or_else(|| {
+                    let steps = || analysis.entry(function).into_iter().flat_map(|it| it.to(entry).steps());
+                    steps().find(|it| (self.test)(*it)).or_else(|| {
+                        routines.extend(steps().flat_map(|it| self.runs(it)).filter(|it| seen.insert(*it)));
                         None
                     })
                 });
                 if found.is_some() {
+                    self.witnesses.set(routine, found);
                     return found;
                 }
             }
             // A whole cycle of calls has been seen, so this holds for each routine in it.
-            routines.iter().for_each(|it| _ = self.witnesses.set(it.site(), None));
+            routines.into_iter().for_each(|it| _ = self.witnesses.set(it, None));
             None
         })
     }
@@ -59,8 +86,9 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
         pending.reverse();
         while let Some(step) = pending.pop() {
             found.extend(Some(step).filter(|it| (self.test)(*it)));
-            let is_new = |it: &Point<'p>| self.within(*it).is_some() && seen.insert((step.site(), it.site()));
-            for entry in step.runs_open().filter(is_new).filter_map(|it| step.enter(it)) {
+            let is_new =
+                |it: &Routine| self.in_routine(step.analysis(), *it).is_some() && seen.insert((step.site(), *it));
+            for entry in self.runs(step).filter(is_new).filter_map(|it| step.enter(it)) {
                 let leads = self
                     .leads
                     .get(entry.site(), || entry.open().steps().filter(|it| self.holds(*it)).map(|it| it.id).collect());

@@ -51,22 +51,13 @@ impl<'p> Point<'p> {
         spawns.any(|spawn| spawn.users().any(|it| *it.op() == Op::Await))
     }
 
-    fn runs_here(self) -> bool {
-        matches!(self.op(), Op::Call(_) | Op::Routine(_)) && self.fate() == Fate::Here
-    }
-
     /// The entries of the routines that this step runs on its own task.
     pub fn runs(self) -> Vec<Point<'p>> {
-        if self.runs_here() { self.starts() } else { Vec::new() }
+        let is_here = matches!(self.op(), Op::Call(_) | Op::Routine(_)) && self.fate() == Fate::Here;
+        if is_here { self.starts() } else { Vec::new() }
     }
 
-    /// The same, whoever calls them, which needs no new activation.
-    pub(super) fn runs_open(self) -> impl Iterator<Item = Point<'p>> {
-        let own = if let Op::Routine(entry) = self.op() { Some(self.to(*entry).open()) } else { None };
-        self.runs_here().then(|| own.into_iter().chain(self.open_callees())).into_iter().flatten()
-    }
-
-    /// Those that it starts on any task.
+    /// The same, on any task.
     pub fn starts(self) -> Vec<Point<'p>> {
         if let Op::Routine(entry) = self.op() { vec![self.to(*entry)] } else { self.callees().collect() }
     }

@@ -22,8 +22,8 @@ use crate::hir::{FnId, Func};
 use crate::knowledge::Types;
 use crate::syntax::outline::Problem;
 
-/// Fewer bodies than this are not worth waking another thread for.
-const BATCH: usize = 16;
+/// Fewer bytes of source than this are not worth waking another thread for.
+const WORTH_SHARING: u32 = 3000;
 
 /// The graphs of a program, each made when it is first asked for.
 pub struct Graphs<'p> {
@@ -54,10 +54,20 @@ impl<'p> Graphs<'p> {
         self.graphs[function.id.index()].get_or_init(lower).as_deref()
     }
 
-    pub fn prepare(&self, functions: &[FnId]) {
-        let missing: Vec<_> = functions.iter().filter(|id| self.graphs[id.index()].get().is_none()).collect();
-        if missing.len() >= BATCH {
-            missing.par_iter().with_min_len(BATCH / 2).for_each(|id| _ = self.of(self.types.program.function(**id)));
+    pub fn is_ready(&self, function: FnId) -> bool {
+        self.graphs[function.index()].get().is_some()
+    }
+
+    /// Makes them on every core.
+    pub fn prepare(&self, functions: impl Iterator<Item = FnId>) {
+        let missing: Vec<_> =
+            functions.filter(|it| !self.is_ready(*it)).map(|it| self.types.program.function(it)).collect();
+        let bytes: u32 =
+            missing.iter().filter_map(|it| it.decl().body).map(|it| it.end - it.start).fold(0, u32::saturating_add);
+        if missing.len() > 1 && bytes >= WORTH_SHARING {
+            missing.par_iter().with_max_len(1).for_each(|it| _ = self.of(*it));
+        } else {
+            missing.iter().for_each(|it| _ = self.of(*it));
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Model;
 use crate::analysis::{Fate, Point, Reach};
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, Family};
+use crate::knowledge::{Case, Effect, Family, Reading};
 use crate::syntax::outline::TypeKind;
 
 /// Something that a value is made from, and that arrives at run time.
@@ -32,6 +32,32 @@ pub fn is_iteration(read: Point) -> bool {
     read.name() == "next"
         && !read.operand(0).ty().family().is_some_and(Family::is_source)
         && !read.users().any(|it| *it.op() == Op::Await || it.effect().is_some())
+}
+
+pub fn waits_for_input(step: Point) -> bool {
+    step.is_read() && !step.is(Effect::Read(Reading::Ready)) && !is_iteration(step)
+}
+
+/// Async code can be left only where it waits, so a plain call in it always runs to its end.
+pub fn can_be_cut_short(step: Point) -> bool {
+    let mut names = vec![step];
+    let mut is_waited_on = || {
+        while let Some(name) = names.pop() {
+            for user in name.users() {
+                match user.op() {
+                    Op::Await | Op::Output | Op::Effect(Effect::Timeout | Effect::Race | Effect::Join) => return true,
+                    op => names.extend((op.is_transparent() || matches!(op, Op::Unwrap(Case::Ok))).then_some(user)),
+                }
+            }
+        }
+        false
+    };
+    !step.is_async()
+        || matches!(step.op(), Op::Routine(_))
+        || step.ty().family().is_some_and(Family::is_future)
+        // A closure that polls is lowered as a future.
+        || step.targets().iter().any(|it| step.analysis().program.function(*it).decl().output.name() == "Poll")
+        || is_waited_on()
 }
 
 /// Whether a read polls a future, or is of a source that the code which leads to it has opened for itself.

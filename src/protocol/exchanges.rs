@@ -165,7 +165,7 @@ impl<'p> Model<'p> {
     }
 
     fn exchange_among(&'p self, steps: Vec<Point<'p>>) -> Option<Exchange<'p>> {
-        let reads = self.reads.all(steps.into_iter());
+        let reads = self.cancellable_reads.all(steps.into_iter());
         let mut seen = FxHashSet::default();
         let mut shared = reads.into_iter().filter(|it| {
             seen.insert(it.site()) && !is_iteration(*it) && !is_own_work(*it) && !is_made_for_one_reply(it.operand(0))

@@ -35,7 +35,7 @@ use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
 use crate::hir::{Field, Program, TypeId};
-use crate::knowledge::{Effect, Head, Reading, Types, Vocabulary};
+use crate::knowledge::{Effect, Head, Types, Vocabulary};
 use crate::syntax::outline::{Severity, Usages};
 
 pub struct Model<'p> {
@@ -43,7 +43,9 @@ pub struct Model<'p> {
     resolvers: Resolvers,
     /// Waits for something from a connection, a stream or a channel.
     reads: Summary<'p>,
-    /// The same, or takes what is already there.
+    /// The same, where a timer or a race can cut the wait short.
+    cancellable_reads: Summary<'p>,
+    /// The same as `reads`, or takes what is already there.
     any_reads: Summary<'p>,
     /// Gives something to one, other than a reply to its waiter.
     writes: Summary<'p>,
@@ -75,7 +77,8 @@ impl Model<'_> {
         let (loose_timers, gates, sizes, assertions, sender_fields) = Default::default();
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
-            reads: Summary::new(|it| it.is_read() && !it.is(Effect::Read(Reading::Ready)) && !events::is_iteration(it)),
+            reads: Summary::new(events::waits_for_input),
+            cancellable_reads: <Summary>::new(events::waits_for_input).entering(events::can_be_cut_short),
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
             writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),

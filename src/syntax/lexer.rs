@@ -5,15 +5,6 @@ use memchr::{memchr, memchr2};
 
 use crate::base::Range;
 
-static IS_ASCII_WORD: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Word,
@@ -64,16 +55,19 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     fn word_end(&self, mut at: usize) -> usize {
-        let bytes = self.text.as_bytes();
-        while bytes.get(at).is_some_and(|&byte| IS_ASCII_WORD[usize::from(byte)]) {
-            at += 1;
+        while let Some(eight) = self.rest(at).first_chunk() {
+            let length = ascii_word_length(*eight);
+            at += length;
+            if length < 8 {
+                return if self.byte(at).is_ascii() { at } else { self.slow_word_end(at) };
+            }
         }
-        if self.byte(at).is_ascii() { at } else { self.wide_word_end(at) }
+        self.slow_word_end(at)
     }
 
     #[cold]
-    fn wide_word_end(&self, at: usize) -> usize {
-        let ends = |it: char| if it.is_ascii() { !IS_ASCII_WORD[it as usize] } else { is_space(it) };
+    fn slow_word_end(&self, at: usize) -> usize {
+        let ends = |it: char| if it.is_ascii() { !it.is_ascii_alphanumeric() && it != '_' } else { is_space(it) };
         self.text[at..].find(ends).map_or(self.text.len(), |length| at + length)
     }
 
@@ -136,8 +130,10 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     fn skip_space(&mut self) {
         const BLANKS: u64 = u64::from_ne_bytes([b' '; 8]);
+        self.at += usize::from(self.byte(self.at) == b' ');
         loop {
             match self.byte(self.at) {
+                b'!'..=b'~' => return,
                 b' ' | b'\t' | 0x0b..=b'\r' => self.at += 1,
                 b'\n' => {
                     self.at += 1;
@@ -185,6 +181,19 @@ impl Iterator for Lexer<'_> {
         let range = Range { start: start as u32, end: self.at as u32 };
         Some(Token { kind: if end.is_some() { kind } else { TokenKind::Unfinished }, range })
     }
+}
+
+/// How many of these bytes, from the first, are ASCII letters, digits or `_`. A loop over them would cost a
+/// mispredicted branch for each word.
+#[inline(always)]
+fn ascii_word_length(bytes: [u8; 8]) -> usize {
+    let each = |byte: u8| u64::from_ne_bytes([byte; 8]);
+    let (all, high) = (u64::from_le_bytes(bytes), each(0x80));
+    // The high bit of each byte, if its other bits are in the range.
+    let between =
+        |bytes: u64, first: u8, last: u8| ((bytes | high) - each(first)) & (each(last | 0x80) - (bytes & !high));
+    let is_word = between(all | each(0x20), b'a', b'z') | between(all, b'0', b'9') | between(all, b'_', b'_');
+    ((!is_word | all) & high).trailing_zeros() as usize / 8
 }
 
 fn is_space(letter: char) -> bool {

@@ -13,7 +13,7 @@ use crate::base::Failure;
 const MAX_OPEN_FOLDERS: usize = 32;
 
 /// Generators put their mark in the first lines.
-const HEADER_BYTES: u64 = 512;
+const HEADER_BYTES: usize = 512;
 
 /// The marks of a cache, such as Cargo's `target`, and of a package that `cargo vendor` copied.
 pub const OUTPUT_MARKS: [&str; 2] = ["CACHEDIR.TAG", ".cargo-checksum.json"];
@@ -99,10 +99,10 @@ pub fn is_generated(file: &Path) -> bool {
     if !file.is_file() {
         return false;
     }
-    let mut header = Vec::with_capacity(HEADER_BYTES as usize);
+    let mut header = [0; HEADER_BYTES];
     // An unreadable file is reported when it is loaded.
-    let _ = std::fs::File::open(file).and_then(|file| file.take(HEADER_BYTES).read_to_end(&mut header));
-    let header = String::from_utf8_lossy(&header);
+    let length = std::fs::File::open(file).and_then(|mut file| file.read(&mut header)).unwrap_or(0);
+    let header = String::from_utf8_lossy(&header[..length]);
     header
         .lines()
         .any(|line| line.contains("@generated") && line.trim_start_matches(['\u{feff}', ' ']).starts_with(['/', '*']))

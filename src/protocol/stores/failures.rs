@@ -56,9 +56,11 @@ impl<'p> Store<'p> {
         };
         let is_outer_check =
             |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
-        let is_checked = |step: Point<'p>| {
-            step.causes().any(|it| it.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some())
+        let tests = Memo::default();
+        let tests_store = |cause: Point<'p>| {
+            tests.get(cause, || cause.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some())
         };
+        let is_checked = |step: Point<'p>| step.causes().any(tests_store);
         let is_found_key = !lookup.is(Effect::Search)
             && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
         is_found_key

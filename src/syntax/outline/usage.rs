@@ -142,11 +142,13 @@ impl Occurrence {
             _ if token.kind == Literal => {
                 return is_whole_one(code, text).then(|| Occurrence::new(Query::ONE.key, BARE));
             }
+            _ if code.is_mark(1, b'!') && !matches!(text, "if" | "while") && matches!(code.kind(2), Some(Open(_))) => {
+                MACRO
+            }
+            (Some(Punct(b':')), Some(Punct(b':'))) => arguments(code).map_or(QUALIFIED, |it| QUALIFIED_CALL + it),
             _ if matches!(text, "let" | "self" | "mut" | "if" | "else" | "match" | "Ok" | "Err" | "_" | "in") => {
                 return None;
             }
-            _ if code.is_mark(1, b'!') && matches!(code.kind(2), Some(Open(_))) => MACRO,
-            (Some(Punct(b':')), Some(Punct(b':'))) => arguments(code).map_or(QUALIFIED, |it| QUALIFIED_CALL + it),
             _ if is_in_macro && !code.is_mark(1, b'.') => MACRO_ARGUMENT,
             _ => arguments(code).map_or(BARE, |it| BARE_CALL + it),
         };

@@ -3,7 +3,7 @@
 use super::cursor::Cursor;
 use super::items::{Scope, ScopeKind};
 use super::{Context, Occurrence, Outliner};
-use crate::syntax::lexer::TokenKind::{Close, Open, Punct};
+use crate::syntax::lexer::TokenKind::{Close, Literal, Open, Punct, Word};
 use crate::syntax::macros::is_inert;
 
 /// The last function that had each word, in a table where words may push each other out.
@@ -19,6 +19,10 @@ impl Outliner {
     pub(super) fn scan(&mut self, mut code: Cursor, function: usize, mut context: Context) {
         let (is_macro_input, mut arguments_end) = (context.is_macro_input, 0);
         while let Some(token) = code.peek(0) {
+            if !matches!(token.kind, Word | Literal | Punct(b'!' | b'#')) {
+                code.step();
+                continue;
+            }
             if token.kind == Punct(b'!') && is_inert(code.behind(1).map_or("", |it| it.text(code.text))) {
                 code.step();
                 code.any_group().ok();
