@@ -1,5 +1,7 @@
 //! Forward: everything that is done with a value, in any function.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashSet;
 
 use super::point::Identity;
@@ -46,7 +48,7 @@ struct Search<'p, 'a> {
     is_of_interest: &'a dyn Fn(&Ty) -> bool,
     following: Following,
     flow: Flow<'p>,
-    pending: Vec<(Point<'p>, Path)>,
+    pending: VecDeque<(Point<'p>, Path)>,
     seen: FxHashSet<(Identity, Path)>,
     entered: FxHashSet<((FnId, Id), usize, Path)>,
 }
@@ -66,19 +68,18 @@ impl<'p> Flow<'p> {
             is_of_interest,
             following,
             flow: Flow::default(),
-            pending: Vec::new(),
+            pending: VecDeque::new(),
             seen: FxHashSet::default(),
             entered: FxHashSet::default(),
         };
         seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
-        let (mut fuel, mut next) = (Fuel::new(search.pending.len()), 0);
-        while let Some((value, path)) = search.pending.get(next).cloned() {
+        let mut fuel = Fuel::new(search.pending.len());
+        while let Some((value, path)) = search.pending.pop_front() {
             if !fuel.burn() {
                 search.flow.is_cut_short = true;
                 break;
             }
             search.spread(value, &path);
-            next += 1;
         }
         search.flow
     }
@@ -97,8 +98,8 @@ impl<'p> Point<'p> {
 
 impl<'p> Search<'p, '_> {
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
-        if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), path.clone()))) {
-            self.pending.push((point, path));
+        if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), Path::from_slice(path)))) {
+            self.pending.push_back((point, path));
         }
     }
 
@@ -112,7 +113,7 @@ impl<'p> Search<'p, '_> {
         for user in value.users().filter(|it| previous.replace(*it) != Some(*it)) {
             for position in user.operands().enumerate().filter(|(_, it)| *it == value).map(|(position, _)| position) {
                 if !self.pass(user, position, path) {
-                    self.flow.uses.push(Use { user, position, path: path.clone() });
+                    self.flow.uses.push(Use { user, position, path: Path::from_slice(path) });
                 }
             }
         }
@@ -136,7 +137,7 @@ impl<'p> Search<'p, '_> {
 
     /// Follows the value through one user. False if that is a use to report.
     fn pass(&mut self, user: Point<'p>, position: usize, path: &Path) -> bool {
-        let (same, is_part) = (Some(path.clone()), self.following == Following::Parts && path.is_empty());
+        let (same, is_part) = (Some(Path::from_slice(path)), self.following == Following::Parts && path.is_empty());
         let is_future = matches!(self.following, Following::Future | Following::Downward) && path.is_empty();
         let part = |key| inside(path, key).or(same.clone().filter(|_| is_part));
         let (next, is_use) = match user.op() {
@@ -204,7 +205,7 @@ impl<'p> Search<'p, '_> {
     }
 
     fn through(&mut self, effect: Effect, user: Point<'p>, position: usize, path: &Path) -> Option<Path> {
-        let (same, is_part) = (Some(path.clone()), self.following == Following::Parts && path.is_empty());
+        let (same, is_part) = (Some(Path::from_slice(path)), self.following == Following::Parts && path.is_empty());
         let is_last = position > 0 && position + 1 == user.operands().len();
         match effect {
             Effect::Push(_) | Effect::Insert if is_last => {

@@ -144,9 +144,13 @@ impl Fuel {
 /// `None` where a value would hold itself, which only an imprecise step can bring about.
 fn within(path: &Path, key: Key) -> Option<Path> {
     let repeats = path.iter().filter(|it| **it == key).count();
-    (repeats < if matches!(key, Key::Field(_)) { 1 } else { 3 }).then(|| path.iter().copied().chain([key]).collect())
+    (repeats < if matches!(key, Key::Field(_)) { 1 } else { 3 }).then(|| {
+        let mut longer = Path::from_slice(path);
+        longer.push(key);
+        longer
+    })
 }
 
 fn inside(path: &Path, key: Key) -> Option<Path> {
-    path.split_last().filter(|(last, _)| **last == key).map(|(_, rest)| rest.into())
+    path.split_last().filter(|(last, _)| **last == key).map(|(_, rest)| Path::from_slice(rest))
 }

@@ -1,9 +1,11 @@
 //! Backward: what a value is, and what it is made from.
 
+use std::collections::VecDeque;
 use std::hash::Hash;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::point::Identity;
 use super::{Flow, Following, Fuel, Path, Point, inside, within};
@@ -24,7 +26,9 @@ pub enum Reach {
 /// A part of a value.
 pub type Part<'p> = (Point<'p>, Path);
 
-type Step<'s, 'p> = &'s mut dyn FnMut(Point<'p>, &Path, &mut Vec<Part<'p>>) -> bool;
+type Parts<'p> = SmallVec<[Part<'p>; 4]>;
+
+type Step<'s, 'p> = &'s mut dyn FnMut(Point<'p>, &Path, &mut Parts<'p>) -> bool;
 
 /// Visits parts nearest first, one for each key, however often it is run.
 struct Search<K> {
@@ -34,22 +38,20 @@ struct Search<K> {
 
 impl<K: Hash + Eq> Search<K> {
     fn new() -> Self {
-        Search { seen: FxHashSet::default(), fuel: Fuel::new(1) }
+        Search { seen: FxHashSet::with_capacity_and_hasher(28, Default::default()), fuel: Fuel::new(1) }
     }
 
     /// `step` adds the parts that one leads to, and is false if it leads nowhere.
     fn run<'p>(&mut self, seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: Step<'_, 'p>) -> Vec<Part<'p>> {
-        let (mut parts, mut ends, mut next) = (vec![seed], Vec::new(), 0);
-        while let Some(part) = parts.get(next).cloned() {
-            if !part.0.is_nothing()
-                && self.seen.insert(key(&part))
-                && (!self.fuel.burn() || !step(part.0, &part.1, &mut parts))
-            {
+        let (mut parts, mut fresh, mut ends) = (VecDeque::new(), Parts::new(), Vec::new());
+        fresh.push(seed);
+        loop {
+            parts.extend(fresh.drain(..).filter(|it| !it.0.is_nothing() && self.seen.insert(key(it))));
+            let Some(part) = parts.pop_front() else { return ends };
+            if !self.fuel.burn() || !step(part.0, &part.1, &mut fresh) {
                 ends.push(part);
             }
-            next += 1;
         }
-        ends
     }
 }
 
@@ -69,7 +71,7 @@ impl Tracer {
         reach: Reach,
         goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool,
     ) -> Vec<Part<'p>> {
-        self.0.run(seed, |(point, path)| (point.identity(), path.clone()), &mut |point, path, next| {
+        self.0.run(seed, |(point, path)| (point.identity(), Path::from_slice(path)), &mut |point, path, next| {
             goes_on(point, path) && point.step_back(path, reach, next)
         })
     }
@@ -110,12 +112,12 @@ impl<'p> Point<'p> {
                     return false;
                 }
                 let whole = |it: Point<'p>| (it, Path::new());
-                next.extend(point.side_inputs().into_iter().map(whole));
+                point.side_inputs().into_iter().for_each(|it| next.push(whole(it)));
                 // A body says the same at each call.
                 let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !entered.insert((targets[0], path.last().copied())));
                 let has_origin = !is_skipped && point.step_back(path, reach, next);
                 if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_) | Op::Wrap(Case::Err)) {
-                    next.extend(point.operands().map(whole));
+                    point.operands().for_each(|it| next.push(whole(it)));
                 }
                 match point.op() {
                     _ if has_origin || is_skipped => {}
@@ -129,9 +131,19 @@ impl<'p> Point<'p> {
     }
 
     /// The nearest of its ingredients that passes a test.
-    pub fn made_from(self, reach: Reach, mut is_wanted: impl FnMut(Point<'p>) -> bool) -> Option<Point<'p>> {
+    pub fn made_from(self, reach: Reach, is_wanted: impl FnMut(Point<'p>) -> bool) -> Option<Point<'p>> {
+        self.made_from_through(reach, &|call| !call.is_plain_call(), is_wanted)
+    }
+
+    /// The same, looking only into the calls for which `enters` holds.
+    pub fn made_from_through(
+        self,
+        reach: Reach,
+        enters: &dyn Fn(Point<'p>) -> bool,
+        mut is_wanted: impl FnMut(Point<'p>) -> bool,
+    ) -> Option<Point<'p>> {
         let mut found = None;
-        self.ingredients(reach, |it| {
+        self.ingredients_through(reach, enters, &mut |it| {
             found = found.or_else(|| is_wanted(it).then_some(it));
             found.is_none()
         });
@@ -219,11 +231,11 @@ impl<'p> Point<'p> {
     }
 
     /// Adds the parts that this one is. False if it starts here.
-    fn step_back(self, path: &Path, reach: Reach, next: &mut Vec<Part<'p>>) -> bool {
-        let (first, same, analysis) = (self.operand(0), || Some(path.clone()), self.analysis());
+    fn step_back(self, path: &Path, reach: Reach, next: &mut Parts<'p>) -> bool {
+        let (first, same, analysis) = (self.operand(0), || Some(Path::from_slice(path)), self.analysis());
         let mut go = |points: &mut dyn Iterator<Item = Point<'p>>, path: Option<Path>| {
-            let count = next.len();
-            next.extend(points.filter_map(|point| Some((point, path.clone()?))));
+            let (count, Some(path)) = (next.len(), path) else { return false };
+            points.for_each(|point| next.push((point, Path::from_slice(&path))));
             next.len() > count
         };
         let mut only = |point, path| go(&mut std::iter::once(point), path);

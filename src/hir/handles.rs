@@ -132,7 +132,7 @@ impl<'p> Func<'p> {
     /// The name of a parameter whose pattern is only that.
     pub fn parameter_name(self, index: usize) -> &'p str {
         let pattern = self.decl().parameters.get(index).map_or("", |it| it.pattern.of(self.file().text()));
-        pattern.trim_start_matches("mut ")
+        pattern.strip_prefix("mut ").unwrap_or(pattern)
     }
 
     /// Itself, and what other choices of `cfg` put in its place.

@@ -68,12 +68,11 @@ pub fn speaks_of_concurrency(name: &str) -> bool {
     const OTHER: Concept =
         Concept("min thread retry id index timeout initial current active queue buffer argon2 scrypt");
     // Nearly every name is ruled out here, at little cost.
-    let starts = |word: &str| {
-        ["con", "par", "inf", "fli", "sim", "wor", "poo", "job", "out"]
-            .iter()
-            .any(|it| word.get(..3).is_some_and(|own| own.eq_ignore_ascii_case(it)))
+    let is_start = |letters: &[u8]| {
+        let lower = [letters[0], letters[1], letters[2]].map(|it| it.to_ascii_lowercase());
+        matches!(&lower, b"con" | b"par" | b"fli" | b"sim" | b"wor" | b"poo" | b"job" | b"out")
     };
-    if !split(name).any(starts) {
+    if !name.as_bytes().windows(3).any(is_start) {
         return false;
     }
     let has = |words| Concept(words).is_in(name);

@@ -56,9 +56,11 @@ impl<'p> Store<'p> {
         };
         let is_outer_check =
             |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
+        let enters = |call: Point<'p>| self.accesses.iter().chain(&self.outer_accesses).any(|it| call.may_give(*it));
         let tests = Memo::default();
         let tests_store = |cause: Point<'p>| {
-            tests.get(cause, || cause.made_from(Reach::Frames, |it| is_check(it) || is_outer_check(it)).is_some())
+            let is_wanted = |it| is_check(it) || is_outer_check(it);
+            tests.get(cause, || cause.made_from_through(Reach::Frames, &enters, is_wanted).is_some())
         };
         let is_checked = |step: Point<'p>| step.causes().any(tests_store);
         let is_found_key = !lookup.is(Effect::Search)

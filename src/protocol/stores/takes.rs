@@ -116,6 +116,10 @@ impl<'p> Store<'p> {
             | (Op::Unwrap(Case::Ok) | Op::Field(_), _) => Pick::Any,
             _ => return None,
         };
+        // A queue of records is asked only about its ends.
+        if self.resolver.is_none() && !matches!(pick, Pick::Position(_)) {
+            return None;
+        }
         let flow = self.flow_of(at);
         let completions = flow.uses.iter().filter(|it| self.completes(it)).map(|it| it.user).collect();
         let mut take =

@@ -131,7 +131,7 @@ impl Occurrence {
     }
 
     /// The one that the cursor stands before.
-    #[inline]
+    #[inline(always)]
     pub(in crate::syntax) fn at(code: &Cursor, is_in_macro: bool) -> Option<Occurrence> {
         let token = code.peek(0).filter(|it| matches!(it.kind, TokenKind::Word | Literal))?;
         let (text, before) = (token.text(code.text), |steps| code.behind(steps).map(|it| it.kind));
