@@ -1,17 +1,19 @@
-//! Backward: what a value is, and what it is made from.
+//! Backward: what a value is.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
 use super::point::Identity;
 use super::{Flow, Following, Fuel, Path, Point, inside, within};
-use crate::hir::FnId;
-use crate::ir::{Key, NOTHING, Op};
+use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
+
+/// Most searches see fewer parts than this.
+const USUAL_SIZE: usize = 28;
 
 /// How far a search goes beyond the calls that led to its start.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,23 +28,29 @@ pub enum Reach {
 /// A part of a value.
 pub type Part<'p> = (Point<'p>, Path);
 
-type Parts<'p> = SmallVec<[Part<'p>; 4]>;
+pub(super) type Parts<'p> = SmallVec<[Part<'p>; 4]>;
 
 type Step<'s, 'p> = &'s mut dyn FnMut(Point<'p>, &Path, &mut Parts<'p>) -> bool;
 
 /// Visits parts nearest first, one for each key, however often it is run.
-struct Search<K> {
+pub(super) struct Search<K> {
     seen: FxHashSet<K>,
     fuel: Fuel,
 }
 
+impl<K> Default for Search<K> {
+    fn default() -> Self {
+        Search { seen: FxHashSet::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher), fuel: Fuel::new(1) }
+    }
+}
+
 impl<K: Hash + Eq> Search<K> {
-    fn new() -> Self {
-        Search { seen: FxHashSet::with_capacity_and_hasher(28, Default::default()), fuel: Fuel::new(1) }
+    pub fn is_cut_short(&self) -> bool {
+        self.fuel.0 == 0
     }
 
     /// `step` adds the parts that one leads to, and is false if it leads nowhere.
-    fn run<'p>(&mut self, seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: Step<'_, 'p>) -> Vec<Part<'p>> {
+    pub fn run<'p>(&mut self, seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: Step<'_, 'p>) -> Vec<Part<'p>> {
         let (mut parts, mut fresh, mut ends) = (VecDeque::new(), Parts::new(), Vec::new());
         fresh.push(seed);
         loop {
@@ -56,13 +64,8 @@ impl<K: Hash + Eq> Search<K> {
 }
 
 /// Traces that share their fuel, and pass over what an earlier one has seen.
+#[derive(Default)]
 pub struct Tracer(Search<(Identity, Path)>);
-
-impl Default for Tracer {
-    fn default() -> Self {
-        Tracer(Search::new())
-    }
-}
 
 impl Tracer {
     pub fn trace<'p>(
@@ -77,7 +80,7 @@ impl Tracer {
     }
 
     pub fn is_cut_short(&self) -> bool {
-        self.0.fuel.0 == 0
+        self.0.is_cut_short()
     }
 }
 
@@ -91,147 +94,8 @@ impl<'p> Point<'p> {
         self.trace(Path::new(), reach, |_, _| true).into_iter().map(|(origin, _)| origin).collect()
     }
 
-    /// Visits everything that it is computed from, as far as `goes_on` holds, and gives where that ends.
-    pub fn ingredients(self, reach: Reach, mut goes_on: impl FnMut(Point<'p>) -> bool) -> Vec<Point<'p>> {
-        self.ingredients_through(reach, &|call| !call.is_plain_call(), &mut goes_on)
-    }
-
-    /// The same, where the result of a call for which `enters` does not hold is taken to be made of its arguments.
-    pub fn ingredients_through(
-        self,
-        reach: Reach,
-        enters: &dyn Fn(Point<'p>) -> bool,
-        goes_on: &mut dyn FnMut(Point<'p>) -> bool,
-    ) -> Vec<Point<'p>> {
-        let mut entered = FxHashSet::default();
-        let ends = Search::new().run(
-            (self, Path::new()),
-            |(point, path)| (point.site(), path.last().copied()),
-            &mut |point, path, next| {
-                if !goes_on(point) {
-                    return false;
-                }
-                let whole = |it: Point<'p>| (it, Path::new());
-                point.side_inputs().into_iter().for_each(|it| next.push(whole(it)));
-                // A body says the same at each call.
-                let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !entered.insert((targets[0], path.last().copied())));
-                let has_origin = !is_skipped && point.step_back(path, reach, next);
-                if !has_origin || matches!(point.op(), Op::Pass | Op::Effect(_) | Op::Wrap(Case::Err)) {
-                    point.operands().for_each(|it| next.push(whole(it)));
-                }
-                match point.op() {
-                    _ if has_origin || is_skipped => {}
-                    Op::Routine(entry) => next.push(whole(point.to(*entry).exit())),
-                    _ => next.extend(point.callees().map(|it| whole(it.exit()))),
-                }
-                has_origin || point.operands().len() > 0
-            },
-        );
-        ends.into_iter().map(|(end, _)| end).collect()
-    }
-
-    /// The nearest of its ingredients that passes a test.
-    pub fn made_from(self, reach: Reach, is_wanted: impl FnMut(Point<'p>) -> bool) -> Option<Point<'p>> {
-        self.made_from_through(reach, &|call| !call.is_plain_call(), is_wanted)
-    }
-
-    /// The same, looking only into the calls for which `enters` holds.
-    pub fn made_from_through(
-        self,
-        reach: Reach,
-        enters: &dyn Fn(Point<'p>) -> bool,
-        mut is_wanted: impl FnMut(Point<'p>) -> bool,
-    ) -> Option<Point<'p>> {
-        let mut found = None;
-        self.ingredients_through(reach, enters, &mut |it| {
-            found = found.or_else(|| is_wanted(it).then_some(it));
-            found.is_none()
-        });
-        found
-    }
-
-    /// Whether it is computed from a step, in any activation. Only the calls that lead to that step are looked into.
-    pub fn depends_on(self, step: Point<'p>) -> bool {
-        let mut is_found = false;
-        self.ingredients_through(Reach::Frames, &|call| call.may_give(step), &mut |it| {
-            is_found |= it.site() == step.site();
-            // What is fixed before the step has nothing of it.
-            let is_earlier = |own: Point<'p>| {
-                own.function() == it.function()
-                    && it.id < own.id
-                    && it.assignments().next().is_none()
-                    && it.users().all(|it| *it.op() != Op::Lend)
-            };
-            !is_found && !step.stack().any(is_earlier)
-        });
-        is_found
-    }
-
-    /// For a call, whether its result can be computed from a step in the code that it runs.
-    pub fn may_give(self, step: Point<'p>) -> bool {
-        let Op::Call(targets) = self.op() else { return false };
-        let top = step.anchor().open();
-        step.stack().any(|it| targets.contains(&it.function().id))
-            || (top.function() != self.function() && top.returners().iter().any(|it| targets.contains(it)))
-    }
-
-    /// The functions whose results are computed from it.
-    fn returners(self) -> Rc<[FnId]> {
-        self.analysis().returners.get(self.site(), || {
-            let (mut found, mut pending) = (Vec::new(), vec![self]);
-            while let Some(value) = pending.pop() {
-                let mut is_returned = false;
-                value.to(NOTHING).exit().ingredients_through(Reach::Frames, &|_| false, &mut |it| {
-                    is_returned |= it == value;
-                    !is_returned
-                });
-                if is_returned && !found.contains(&value.function().id) {
-                    found.push(value.function().id);
-                    pending.extend(self.analysis().callers(value.function()));
-                }
-            }
-            found.into()
-        })
-    }
-
-    fn is_plain_call(self) -> bool {
-        let Op::Call(targets) = self.op() else { return false };
-        let is_state =
-            |it: Point| it.ty().family().is_some_and(Family::is_source) || *it.op() == Op::Lend || it.ty().is_shared;
-        let has_receiver = self.analysis().program.function(targets[0]).decl().has_receiver;
-        !has_receiver && !self.ty().is(Family::Future) && self.operands().len() > 0 && !self.operands().any(is_state)
-    }
-
-    /// What fills a local through a borrow, and the tests that choose between constants.
-    fn side_inputs(self) -> Vec<Point<'p>> {
-        match self.op() {
-            Op::Local { .. } => {
-                let lent = self
-                    .users()
-                    .filter(|it| *it.op() == Op::Lend)
-                    .flat_map(Point::users)
-                    .filter(|it| it.operand(0).operand(0) != self || !it.is_read());
-                let is_filling = |it: &Point| match it.op() {
-                    Op::Update(_) | Op::Effect(Effect::Push(_) | Effect::Insert) => true,
-                    Op::Foreign { is_method: true } => it.users().next().is_none(),
-                    _ => false,
-                };
-                let filled = self
-                    .users()
-                    .filter(|it| it.operand(0) == self && is_filling(it))
-                    .flat_map(|it| it.operands().skip(1));
-                lent.filter(|it| !it.op().is_transparent()).chain(filled).collect()
-            }
-            Op::Merge | Op::Exit if self.operands().len() > 1 => {
-                let constants = self.operands().filter(|it| matches!(it.op(), Op::Literal(_)));
-                constants.filter_map(|it| it.guards().next()).map(|(test, _)| test).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
     /// Adds the parts that this one is. False if it starts here.
-    fn step_back(self, path: &Path, reach: Reach, next: &mut Parts<'p>) -> bool {
+    pub(super) fn step_back(self, path: &Path, reach: Reach, next: &mut Parts<'p>) -> bool {
         let (first, same, analysis) = (self.operand(0), || Some(Path::from_slice(path)), self.analysis());
         let mut go = |points: &mut dyn Iterator<Item = Point<'p>>, path: Option<Path>| {
             let (count, Some(path)) = (next.len(), path) else { return false };

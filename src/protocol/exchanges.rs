@@ -1,5 +1,7 @@
 //! A write, and the read of its reply from a source that every request shares.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashSet;
 
 use super::Model;
@@ -25,6 +27,8 @@ pub struct Abandoned<'p> {
     /// The socket option, if that is what limits the read.
     pub option: Option<Point<'p>>,
 }
+
+pub type Writes<'p> = Rc<[(Point<'p>, Vec<Place<'p>>)]>;
 
 pub fn is_reset(step: Point) -> bool {
     let is_state = || {
@@ -84,8 +88,7 @@ impl<'p> Model<'p> {
         let stream = read.operand(0);
         let source =
             *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
-        let is_same_peer =
-            |write: &Point<'p>| write.operand(0).places(Reach::Frames).iter().any(|it| are_partners(*it, source));
+        let is_same_peer = |place: &Place<'p>| are_partners(*place, source);
         let may_lead_to_peer = |it: Point<'p>| {
             it.ty().is_open()
                 || it.ty().declared().is_some()
@@ -108,7 +111,7 @@ impl<'p> Model<'p> {
             let write = earlier
                 .into_iter()
                 .rev()
-                .find_map(|it| self.writes.all([it].into_iter()).into_iter().rfind(is_same_peer));
+                .find_map(|it| self.writes_by(it).iter().rfind(|(_, to)| to.iter().any(is_same_peer)).map(|it| it.0));
             // A server's loop reads first, and writes only what it has read about.
             let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().depends_on(read);
             found = found.or(write.filter(|it| !is_answer(it)).map(|write| Exchange { write, read, step, source }));
@@ -120,6 +123,12 @@ impl<'p> Model<'p> {
                         && step.steps().all(|it| it.id >= step.id || !self.any_reads.holds(it))))
         });
         found
+    }
+
+    /// The writes that a step runs, each with where it can go.
+    fn writes_by(&'p self, step: Point<'p>) -> Writes<'p> {
+        let with_places = |write: Point<'p>| (write, write.operand(0).places(Reach::Frames));
+        self.writes_by_step.get(step, || self.writes.all([step].into_iter()).into_iter().map(with_places).collect())
     }
 
     /// The exchanges that a timeout gives up, after which their source is used again.

@@ -56,6 +56,7 @@ pub struct Model<'p> {
     resets: Summary<'p>,
     queued: OnceCell<FxHashSet<TypeId>>,
     from_peer: Memo<Point<'p>, bool>,
+    writes_by_step: Memo<Point<'p>, exchanges::Writes<'p>>,
     stores: OnceCell<Vec<Store<'p>>>,
     timers: OnceCell<Vec<Timer<'p>>>,
     loose_timers: OnceCell<Vec<LooseTimer>>,
@@ -74,7 +75,7 @@ impl Model<'_> {
     /// The model borrows itself, so it can only be lent.
     pub fn of<R>(program: &Program, vocabulary: &Vocabulary, work: impl for<'p> FnOnce(&'p Model<'p>) -> R) -> R {
         let (resolvers, queued, from_peer, stores, timers, limiters, limits, directives) = Default::default();
-        let (loose_timers, gates, sizes, assertions, sender_fields) = Default::default();
+        let (loose_timers, gates, sizes, assertions, sender_fields, writes_by_step) = Default::default();
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(events::waits_for_input),
@@ -87,6 +88,7 @@ impl Model<'_> {
             resolvers,
             queued,
             from_peer,
+            writes_by_step,
             stores,
             timers,
             loose_timers,

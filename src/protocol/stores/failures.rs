@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Pick, Store, Take};
-use crate::analysis::{Event, Fate, Memo, Next, Path, Point, Reach};
+use crate::analysis::{Dependence, Event, Fate, Memo, Next, Path, Point, Reach};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
 use crate::protocol::resolvers::Resolver;
@@ -54,15 +54,10 @@ impl<'p> Store<'p> {
                 && (self.is_access(it)
                     || (self.shape == super::Shape::Slot && self.accesses.iter().any(|own| own.site() == it.site())))
         };
-        let is_outer_check =
-            |it: Point<'p>| self.outer_accesses.contains(&lookup) && it != lookup && self.outer_accesses.contains(&it);
-        let enters = |call: Point<'p>| self.accesses.iter().chain(&self.outer_accesses).any(|it| call.may_give(*it));
-        let tests = Memo::default();
-        let tests_store = |cause: Point<'p>| {
-            let is_wanted = |it| is_check(it) || is_outer_check(it);
-            tests.get(cause, || cause.made_from_through(Reach::Frames, &enters, is_wanted).is_some())
-        };
-        let is_checked = |step: Point<'p>| step.causes().any(tests_store);
+        let is_bucket = self.outer_accesses.contains(&lookup);
+        let outer_checks = self.outer_accesses.iter().filter(|it| is_bucket && **it != lookup);
+        let checks = Dependence::on(self.accesses.iter().filter(|it| is_check(**it)).chain(outer_checks).copied());
+        let is_checked = |step: Point<'p>| step.causes().any(|it| checks.holds(it));
         let is_found_key = !lookup.is(Effect::Search)
             && lookup.operands().skip(1).any(|it| it.made_from(Reach::Callers, is_check).is_some());
         is_found_key
@@ -136,11 +131,11 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
             .iter()
             .any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
-    let tests = Memo::default();
+    let (tests, dependence) = (Memo::default(), Dependence::on([value]));
     let is_about = |test: Point<'p>| {
         tests.get(test, || match test.core().op() {
-            Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && test.depends_on(value)),
-            _ => case == Case::None && test.depends_on(value),
+            Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && dependence.holds(test)),
+            _ => case == Case::None && dependence.holds(test),
         })
     };
     let is_assertion =
@@ -167,7 +162,7 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
         {
             Next::Stop
         }
-        Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !step.depends_on(value) => Next::Stop,
+        Event::Step(step) if *step.op() == Op::Exit && step.caller().is_none() && !dependence.holds(step) => Next::Stop,
         _ => Next::Go,
     });
     found
