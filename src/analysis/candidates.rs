@@ -191,7 +191,11 @@ impl<'p> Analysis<'p> {
     }
 
     /// Those that can read or write a field.
-    pub fn using_field(&'p self, field: Field<'p>) -> Vec<FnId> {
+    pub fn using_field(&'p self, field: Field<'p>) -> Rc<[FnId]> {
+        self.field_users.get(field.id, || self.find_using_field(field).into())
+    }
+
+    fn find_using_field(&'p self, field: Field<'p>) -> Vec<FnId> {
         let (owner, name, home) = (field.owner(), field.name(), Some(field.package()));
         let mut found = self.using_variant(owner, field.variant());
         if !name.starts_with(|it: char| it.is_ascii_digit()) {

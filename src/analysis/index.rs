@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Analysis, Point};
+use super::{Analysis, Point, union};
 use crate::hir::{Field, FnId, Func, TypeDef};
 use crate::ir::{Key, Mention, Op};
 use crate::knowledge::Effect;
@@ -49,8 +49,14 @@ impl<'p> Analysis<'p> {
         self.mentions(Mention::Variant(ty.id, variant as u32), ty.is_production(), || self.using_variant(ty, variant))
     }
 
+    /// Reads at once, on every core, the bodies that will be needed for the uses of these fields.
+    pub fn prepare_uses(&'p self, fields: &[Field<'p>]) {
+        let users = union(fields.iter().flat_map(|it| self.using_field(*it).to_vec()));
+        self.graphs.prepare(users.into_iter().filter(|it| self.program.function(*it).is_production()));
+    }
+
     fn uses_of_field(&'p self, field: Field<'p>) -> Rc<[Point<'p>]> {
-        self.mentions(Mention::Field(field.id), field.owner().is_production(), || self.using_field(field))
+        self.mentions(Mention::Field(field.id), field.owner().is_production(), || self.using_field(field).to_vec())
     }
 
     pub fn reads(&'p self, field: Field<'p>) -> Vec<Point<'p>> {

@@ -38,7 +38,7 @@ pub use self::point::Point;
 pub use self::summary::Summary;
 pub use self::tasks::Fate;
 use crate::base::{Name, Reason};
-use crate::hir::{FnId, Namespace, Program, TypeId};
+use crate::hir::{FieldId, FnId, Namespace, Program, TypeId};
 use crate::ir::{Graphs, Id, Key, Mention};
 use crate::knowledge::Types;
 use crate::syntax::outline::Usages;
@@ -58,6 +58,7 @@ pub struct Analysis<'p> {
     mentions: Memo<Mention, Rc<[Point<'p>]>>,
     declarations: OnceCell<carriers::Declarations<'p>>,
     meanings: Memo<(Name, Usages, Namespace), Rc<candidates::ByMeaning>>,
+    field_users: Memo<FieldId, Rc<[FnId]>>,
     namers: Memo<TypeId, Rc<[FnId]>>,
     carriers: Memo<TypeId, Rc<[FnId]>>,
     fates: Memo<(FnId, Id), Fate>,
@@ -80,6 +81,7 @@ impl<'p> Analysis<'p> {
             open_frames: vec![OnceCell::new(); program.function_count()],
             meanings: Memo::default(),
             declarations: OnceCell::new(),
+            field_users: Memo::default(),
             namers: Memo::default(),
             carriers: Memo::default(),
             frames,

@@ -59,15 +59,18 @@ pub struct Loader<'a> {
     /// With the role that each was parsed for: the words of a test file may have been left out.
     parsed: FxHashMap<PathBuf, (Role, Arc<ParsedFile>)>,
     placed: FxHashMap<PathBuf, Role>,
+    /// Paths that were walked to, and so are free of links.
+    walked: FxHashSet<&'a Path>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        Loader { files, parsed: FxHashMap::default(), placed: FxHashMap::default() }
+        Loader { files, parsed: FxHashMap::default(), placed: FxHashMap::default(), walked: FxHashSet::default() }
     }
 
     /// All of a package's crates, and its files that no `mod` line reaches.
-    pub fn package(&mut self, package: &Package) -> Vec<Member> {
+    pub fn package(&mut self, package: &'a Package) -> Vec<Member> {
+        self.walked.extend(package.sources.iter().map(PathBuf::as_path));
         // Most roles can be guessed, and one large batch keeps every core busy.
         let likely = package.sources.iter().filter(|path| !is_named_like_a_test(path, &package.folder));
         let tests =
@@ -109,10 +112,7 @@ impl<'a> Loader<'a> {
             let (_, file) = &self.parsed[&root.path];
             for folder in [root.path.with_file_name(""), root.path.with_extension("")] {
                 declared.extend(
-                    file.outline
-                        .file_modules
-                        .iter()
-                        .filter_map(|module| self.resolve(&self.find(file, &folder, module)?)),
+                    file.outline.file_modules.iter().filter_map(|module| Some(self.find(file, &folder, module)?.1)),
                 );
             }
         }
@@ -141,8 +141,7 @@ impl<'a> Loader<'a> {
             for Wanted { path, mount, role, folder } in std::mem::take(&mut wanted) {
                 let file = Arc::clone(&self.parsed[&path].1);
                 for module in &file.outline.file_modules {
-                    let Some(written) = self.find(&file, &folder, module) else { continue };
-                    let Some(path) = self.resolve(&written) else { continue };
+                    let Some((written, path)) = self.find(&file, &folder, module) else { continue };
                     let (parent, scope) = (members.len(), module.scope);
                     let mount = match module.name.clone() {
                         Some(name) => Mount::Module { parent, scope, name },
@@ -164,8 +163,9 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// The file of a `mod name;`, by rustc's rules. A missing one may be generated, or for another platform.
-    fn find(&self, file: &ParsedFile, folder: &Path, module: &FileModule) -> Option<PathBuf> {
+    /// The file of a `mod name;`, by rustc's rules: as it is written, and with links resolved. A missing one
+    /// may be generated, or for another platform.
+    fn find(&self, file: &ParsedFile, folder: &Path, module: &FileModule) -> Option<(PathBuf, PathBuf)> {
         let mut inline = Vec::new();
         let mut scope = module.scope;
         loop {
@@ -189,15 +189,14 @@ impl<'a> Loader<'a> {
             (None, Some(name)) => vec![base.join(format!("{name}.rs")), base.join(name).join("mod.rs")],
             (None, None) => Vec::new(),
         };
-        candidates.into_iter().find(|path| self.resolve(path).is_some())
+        candidates.into_iter().find_map(|path| self.resolve(&path).map(|resolved| (path, resolved)))
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        // A path that was walked to is already free of links.
-        match self.parsed.get_key_value(path) {
-            Some((known, _)) => Some(known.clone()),
-            None => dunce::canonicalize(path).ok().filter(|path| !path.is_dir()),
-        }
+        let known = self.walked.get(path).copied().or_else(|| Some(self.parsed.get_key_value(path)?.0.as_path()));
+        // Resolving asks the system about each folder of a path, and half of all candidates do not exist.
+        let resolve = || path.metadata().ok().filter(|it| !it.is_dir()).and_then(|_| dunce::canonicalize(path).ok());
+        known.map(Path::to_owned).or_else(resolve)
     }
 
     fn parse(&mut self, mut files: Vec<(&Path, Role)>) {

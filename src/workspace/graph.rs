@@ -14,6 +14,8 @@ use crate::base::{Failure, Name};
 #[derive(Default)]
 pub struct Manifests {
     by_folder: FxHashMap<PathBuf, Option<Arc<Manifest>>>,
+    /// Many members have a path to the same package.
+    resolved: FxHashMap<PathBuf, Option<PathBuf>>,
     pub failures: Vec<Failure>,
 }
 
@@ -89,7 +91,8 @@ impl Manifests {
             };
             let patched = || top.patch.values().find_map(|it| it.get(requirement.package().unwrap_or(key))?.path());
             let path = requirement.path().map(|it| base.join(it)).or_else(|| Some(root.join(patched()?)))?;
-            Some((dunce::canonicalize(path).ok()?, requirement.package().map(|_| key.replace('-', "_").into())))
+            let resolved = self.resolved.entry(path).or_insert_with_key(|path| dunce::canonicalize(path).ok());
+            Some((resolved.clone()?, requirement.package().map(|_| key.replace('-', "_").into())))
         });
         located.collect::<Vec<_>>().into_iter().filter(|(path, _)| path != folder && self.is_package(path)).collect()
     }

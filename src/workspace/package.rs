@@ -72,9 +72,8 @@ impl Package {
 /// The library, the main binary and the build scripts.
 fn production_roots(folder: &Path, manifest: &Manifest) -> Vec<Root> {
     let Some(table) = &manifest.package else { return Vec::new() };
-    let root = |path: &Path, library| {
-        Some(Root { path: dunce::canonicalize(folder.join(path)).ok()?, role: Role::Production, library })
-    };
+    let root =
+        |path: &Path, library| Some(Root { path: existing(folder.join(path))?, role: Role::Production, library });
     let lib = manifest.lib.as_ref();
     let library = lib.and_then(|it| it.name.as_ref()).unwrap_or(&table.name).replace('-', "_");
     let lib_path = lib.and_then(|it| it.path.as_deref()).unwrap_or(Path::new("src/lib.rs"));
@@ -94,7 +93,12 @@ fn target_files(folder: &Path, place: &str, target: &Target) -> Vec<PathBuf> {
         (None, Some(name)) => vec![format!("{place}/{name}.rs").into(), format!("{place}/{name}/main.rs").into()],
         (None, None) => Vec::new(),
     };
-    candidates.iter().filter_map(|path| dunce::canonicalize(folder.join(path)).ok()).collect()
+    candidates.iter().filter_map(|path| existing(folder.join(path))).collect()
+}
+
+/// With links resolved. To ask first is cheaper, since most of the conventional files do not exist.
+fn existing(path: PathBuf) -> Option<PathBuf> {
+    path.exists().then(|| dunce::canonicalize(path).ok())?
 }
 
 fn is_target_in(place: &Path, file: &Path) -> bool {

@@ -13,7 +13,7 @@ use crate::base::Location;
 use crate::hir::{Field, Func};
 use crate::ir::{Literal, Op};
 use crate::knowledge::{Effect, names};
-use crate::syntax::outline::Query;
+use crate::syntax::outline::{Passing, Query};
 
 pub struct Limit<'p> {
     pub location: Location,
@@ -109,7 +109,9 @@ impl<'p> Model<'p> {
         let (analysis, program) = (&self.analysis, self.analysis.program);
         let is_telling = |name: &str| name.eq_ignore_ascii_case("limit") || names::speaks_of_concurrency(name);
         let takes_one = |it: &Func| {
-            it.is_production() && (0..it.decl().parameters.len()).any(|index| is_telling(it.parameter_name(index)))
+            let mut numbers =
+                it.decl().parameters.iter().enumerate().filter(|(_, it)| it.ty.passing() == Passing::Value);
+            it.is_production() && numbers.any(|(index, _)| is_telling(it.parameter_name(index)))
         };
         let callers = union(program.functions().filter(takes_one).flat_map(|it| analysis.using(it)));
         let mut functions = analysis.holding([Query::ONE], None);

@@ -1,5 +1,6 @@
 //! Finds stores by their types, and their accesses by where their values go.
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Shape, Store};
@@ -12,6 +13,9 @@ use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
 use crate::syntax::ParsedFile;
 use crate::syntax::outline::{Passing, TypeKind};
+
+/// Fewer fields than this are not worth waking another thread for.
+const FIELDS_IN_A_BATCH: usize = 512;
 
 /// A container of resolvers in a type.
 #[derive(Clone)]
@@ -36,6 +40,7 @@ pub(super) struct Discovery<'p> {
 pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
     let (program, types) = (model.analysis.program, model.analysis.types());
     let fields: Vec<_> = program.fields().filter(|it| it.is_production()).collect();
+    fields.par_iter().with_min_len(FIELDS_IN_A_BATCH).for_each(|it| _ = types.field(*it));
     let mut holders = FxHashMap::default();
     fields.iter().filter_map(|it| types.field(*it).declared()).for_each(|it| *holders.entry(it).or_default() += 1);
     let (claimed, locals, stores) = Default::default();
@@ -51,6 +56,7 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
         .partition(|it| !discovery.is_wrapper(it.owner()));
     // Of two names for one store, the one that is written first is its own.
     held.sort_by_cached_key(|it| (it.decl().ty.passing() == Passing::Exclusive, it.location()));
+    model.analysis.prepare_uses(&held);
     held.into_iter().for_each(|it| discovery.consider(Place::Field(it)));
     let statics = program.functions().filter(|it| it.is_constant() && it.is_production());
     statics.for_each(|it| discovery.consider(Place::Static(it)));
@@ -229,7 +235,8 @@ impl<'p> Discovery<'p> {
         let mut seeds: Vec<_> = analysis.values_of(place).into_iter().map(|it| (it, path.clone())).collect();
         let (mut fields, mut next, ty) =
             (Vec::from_iter(place.field().map(|it| (it, path.clone()))), 0, analysis.type_of(place));
-        let is_handle = ty.is_shared
+        // In `Option<Arc<T>>` only the entry is shared: nobody can change a slot through a pointer without a lock.
+        let is_handle = (ty.is_shared && (ty.is_locked || shape != Shape::Slot))
             || !path.is_empty()
             || place.field().is_some_and(|it| it.decl().ty.passing() != Passing::Value);
         while let Some((field, own)) = fields.get(next).cloned().filter(|_| is_handle || shape == Shape::Channel) {

@@ -22,7 +22,7 @@ impl<'p> Discovery<'p> {
         let mut functions = analysis.holding(names.into_iter().map(|it| Usages::PATH.of(it)), None);
         for &field in fields.iter().filter(|it| carries(types.field(**it))) {
             functions.extend(match types.field(field).is(Family::Receiver) {
-                true => analysis.using_field(field),
+                true => analysis.using_field(field).to_vec(),
                 false => analysis.using_variant(field.owner(), field.variant()),
             });
             if model.resolver_in(types.field(field)).is_some() {

@@ -74,7 +74,9 @@ impl<'a> Expander<'a> {
         // The length of the input after the item whose macros are left for when it is itself read.
         let mut after_item = usize::MAX;
         while let Some((first, rest)) = input.split_first() {
-            if input.len() <= after_item {
+            if input.len() <= after_item && first.kind != Word {
+                after_item = usize::MAX;
+            } else if input.len() <= after_item {
                 after_item = inner_item_length(input, position).map_or(usize::MAX, |length| input.len() - length);
             }
             input = rest;
