@@ -30,7 +30,7 @@ impl<'p> Declarations<'p> {
         for (alias, _) in program.aliases().map(|it| program.alias(it)) {
             add(Declaration::Alias(&alias.name), &mut bounds(&alias.generics).chain([&alias.ty]));
         }
-        for field in program.fields() {
+        for field in program.fields().filter(|it| it.role() <= program.indexed) {
             add(Declaration::Field(field), &mut bounds(&field.owner().decl().generics).chain([&field.decl().ty]));
         }
         for id in program.impls() {

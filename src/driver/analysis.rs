@@ -126,8 +126,8 @@ impl Job<'_> {
         let mut learned = Model::of(&program, &Profile::vocabulary_of(&profiles), |model| {
             let inventory = self.options.inventory.then(|| rules::inventory(model));
             let census = rules::census(model);
-            let dump = self.options.dump.as_ref().map(|function| rules::dump(model, function)).unwrap_or_default();
-            let mut learned = Learned { census, dump, ..run_rules(model, &packages, &rules, self) };
+            let mut learned = Learned { census, ..run_rules(model, &packages, &rules, self) };
+            learned.dump = self.options.dump.as_ref().map(|name| rules::dump(model, name)).unwrap_or_default();
             if let Some(inventory) = inventory {
                 let named = |store: StoreEntry| Some((packages.get(store.package)?.name.clone(), store));
                 learned.stores = inventory.stores.into_iter().filter_map(named).collect();

@@ -58,7 +58,7 @@ impl<'p> Graphs<'p> {
         self.graphs[function.index()].get().is_some()
     }
 
-    /// Makes them on every core.
+    /// Makes them on every core, if that pays.
     pub fn prepare(&self, functions: impl Iterator<Item = FnId>) {
         let missing: Vec<_> =
             functions.filter(|it| !self.is_ready(*it)).map(|it| self.types.program.function(it)).collect();

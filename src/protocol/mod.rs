@@ -34,7 +34,7 @@ use self::timers::{LooseTimer, Timer};
 use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
-use crate::hir::{Field, Program, TypeId};
+use crate::hir::{Field, FnId, Program, TypeId};
 use crate::knowledge::{Effect, Head, Types, Vocabulary};
 use crate::syntax::outline::{Severity, Usages};
 
@@ -109,7 +109,8 @@ impl<'p> Model<'p> {
         self.stores.get_or_init(|| stores::find(self))
     }
 
-    /// For developers: the graph and the summaries of each function of this name, and the takes of each such store.
+    /// For developers: the graph and the summaries of each function of this name, the takes of each such store,
+    /// and how much has been parsed so far.
     pub fn dump(&'p self, name: &str) -> String {
         let functions = self.analysis.program.functions().filter(|it| it.name() == name || it.full_name() == name);
         let graphs = functions.filter_map(|it| self.analysis.entry(it.id)).map(|entry| {
@@ -121,7 +122,16 @@ impl<'p> Model<'p> {
             )
         });
         let stores = self.stores().iter().filter(|it| it.name() == name || it.place.full_name() == name);
-        graphs.chain(stores.map(Store::dump)).collect()
+        graphs.chain(stores.map(Store::dump)).chain([self.dump_loading()]).collect()
+    }
+
+    fn dump_loading(&self) -> String {
+        let (program, graphs) = (self.analysis.program, &self.analysis.graphs);
+        let bytes = |is_counted: &dyn Fn(FnId) -> bool| -> u64 {
+            let reachable = program.functions().filter(|it| it.role() <= program.indexed && is_counted(it.id));
+            reachable.filter_map(|it| it.decl().body).map(|it| u64::from(it.end - it.start)).sum()
+        };
+        format!("parsed {} of {} bytes of bodies\n", bytes(&|it| graphs.is_ready(it)), bytes(&|_| true))
     }
 
     /// The bodies that a question reached, and that could not be read.

@@ -31,9 +31,17 @@ impl<'p> Store<'p> {
                         .any(|it| self.waits().is_requester(it))
                 };
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
+                let is_kept_for_one = || is_single() && self.removals().any(is_withdrawn);
+                // Most senders are for streams, and this tells without asking what each take is for.
+                let is_never_used_up = || {
+                    let completing: Vec<_> =
+                        self.takes_without_purpose().filter(|it| !it.completions.is_empty()).collect();
+                    completing.is_empty() || !(completing.iter().any(is_removed) || is_kept_for_one())
+                };
                 // What has a source of its own is a live object, and no request.
                 self.model.contains(&self.element, &[Family::Receiver, Family::Connection])
                     || !self.may_answer_once()
+                    || is_never_used_up()
                     || self.replies().any(is_put_back)
                     || match self.replies().all(is_removed) {
                         true => {
@@ -41,7 +49,7 @@ impl<'p> Store<'p> {
                                 && !self.waits().is_read_once
                                 && self.replies().any(|it| it.end().is_none())
                         }
-                        false => !(is_single() && self.removals().any(is_withdrawn)),
+                        false => !is_kept_for_one(),
                     }
             }
             _ => {

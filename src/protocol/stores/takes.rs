@@ -64,8 +64,12 @@ impl Take<'_> {
 impl<'p> Store<'p> {
     pub fn takes(&'p self) -> &'p [Take<'p>] {
         self.takes.get_or_init(|| {
-            let buckets = self.outer_accesses.iter().filter(|it| it.is(Effect::Remove));
-            let mut takes: Vec<_> = self.accesses.iter().filter_map(|it| self.take(*it)).collect();
+            let mut takes: Vec<_> = self.takes_without_purpose().collect();
+            for take in &mut takes {
+                take.purpose = self.purpose_of(take);
+                take.is_from_peer =
+                    take.answers() && take.inputs.iter().any(|it| self.model.is_from_peer(*it, take.at));
+            }
             for index in 0..takes.len() {
                 // An entry that is completed where it lies, and then dropped, is taken for that reply.
                 let is_its_look = |it: &&Take<'p>| {
@@ -83,14 +87,16 @@ impl<'p> Store<'p> {
                         (purpose, inputs, is_from_peer);
                 }
             }
-            // A queue that is taken out whole goes on being followed as the store.
-            takes.extend(
-                buckets
-                    .filter(|_| self.accesses.iter().all(|it| matches!(it.effect(), Some(Effect::Push(_)))))
-                    .filter_map(|it| self.take(*it)),
-            );
             takes
         })
+    }
+
+    /// To find out what a take is for can read much code.
+    pub(super) fn takes_without_purpose(&'p self) -> impl Iterator<Item = Take<'p>> {
+        // A queue that is taken out whole goes on being followed as the store.
+        let is_only_pushed = self.accesses.iter().all(|it| matches!(it.effect(), Some(Effect::Push(_))));
+        let buckets = self.outer_accesses.iter().filter(move |it| is_only_pushed && it.is(Effect::Remove));
+        self.accesses.iter().chain(buckets).filter_map(|it| self.take(*it))
     }
 
     /// The takes that are on a completion path.
@@ -122,11 +128,7 @@ impl<'p> Store<'p> {
         }
         let flow = self.flow_of(at);
         let completions = flow.uses.iter().filter(|it| self.completes(it)).map(|it| it.user).collect();
-        let mut take =
-            Take { at, pick, purpose: Purpose::Discard, completions, inputs: Vec::new(), is_from_peer: false, flow };
-        take.purpose = self.purpose_of(&mut take);
-        take.is_from_peer = take.answers() && take.inputs.iter().any(|it| self.model.is_from_peer(*it, at));
-        Some(take)
+        Some(Take { at, pick, purpose: Purpose::Discard, completions, inputs: Vec::new(), is_from_peer: false, flow })
     }
 
     /// What is done with the entry that an access gives.
