@@ -97,6 +97,11 @@ impl<'p> Point<'p> {
     /// Adds the parts that this one is. False if it starts here.
     pub(super) fn step_back(self, path: &Path, reach: Reach, next: &mut Parts<'p>) -> bool {
         let (first, same, analysis) = (self.operand(0), || Some(Path::from_slice(path)), self.analysis());
+        // Most steps are of this sort.
+        if self.op().is_transparent() && self.assignments().next().is_none() {
+            next.push((first, Path::from_slice(path)));
+            return true;
+        }
         let mut go = |points: &mut dyn Iterator<Item = Point<'p>>, path: Option<Path>| {
             let (count, Some(path)) = (next.len(), path) else { return false };
             points.for_each(|point| next.push((point, Path::from_slice(&path))));
@@ -109,7 +114,6 @@ impl<'p> Point<'p> {
                 let assigned = self.assignments().map(|it| if *it.op() == Op::Assign { it.operand(1) } else { it });
                 go(&mut assigned.chain([first]), same())
             }
-            op if op.is_transparent() => only(first, same()),
             Op::Merge | Op::Exit => go(&mut self.operands(), same()) | true,
             Op::Wrap(Case::Err) => only(first, inside(path, Key::Error)) | true,
             Op::Wrap(Case::Foreign(_)) if first.is_nothing() => false,

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::{Analysis, Fate, Memo, Point};
 use crate::hir::FnId;
@@ -10,6 +11,9 @@ use crate::ir::{Id, Op};
 
 /// By the site of its entry.
 type Routine = (FnId, Id);
+
+/// The routines that a step runs, and that have the property.
+type Leads = SmallVec<[Routine; 2]>;
 
 /// So many of the bodies that are next in line are read at once, to give other cores work.
 const READ_AHEAD: usize = 16;
@@ -19,13 +23,12 @@ pub struct Summary<'p, Test = fn(Point<'p>) -> bool> {
     test: Test,
     enters: fn(Point<'p>) -> bool,
     witnesses: Memo<Routine, Option<Point<'p>>>,
-    /// The steps of each routine that have the property, or run one that has.
-    leads: Memo<Routine, Rc<[Id]>>,
+    relevant: Memo<Routine, Rc<[(Id, Leads)]>>,
 }
 
 impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     pub fn new(test: Test) -> Self {
-        Summary { test, enters: |_| true, witnesses: Memo::default(), leads: Memo::default() }
+        Summary { test, enters: |_| true, witnesses: Memo::default(), relevant: Memo::default() }
     }
 
     /// Looks only into the calls that pass a test.
@@ -82,19 +85,33 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     /// Every step with the property that these steps run, in order, each in the activation that leads to it.
     pub fn all(&self, steps: impl Iterator<Item = Point<'p>>) -> Vec<Point<'p>> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending: Vec<_> = steps.collect();
+        let mut pending: Vec<_> = steps.map(|it| (it, self.leads_of(it))).collect();
         pending.reverse();
-        while let Some(step) = pending.pop() {
+        while let Some((step, leads)) = pending.pop() {
             found.extend(Some(step).filter(|it| (self.test)(*it)));
-            let is_new =
-                |it: &Routine| self.in_routine(step.analysis(), *it).is_some() && seen.insert((step.site(), *it));
-            for entry in self.runs(step).filter(is_new).filter_map(|it| step.enter(it)) {
-                let leads = self
-                    .leads
-                    .get(entry.site(), || entry.open().steps().filter(|it| self.holds(*it)).map(|it| it.id).collect());
-                pending.extend(leads.iter().rev().map(|it| entry.to(*it)));
+            if leads.is_empty() || !seen.insert(step.site()) {
+                continue;
+            }
+            for entry in leads.into_iter().filter_map(|it| step.enter(it)) {
+                pending
+                    .extend(self.relevant_steps(entry).iter().rev().map(|(id, leads)| (entry.to(*id), leads.clone())));
             }
         }
         found
+    }
+
+    fn leads_of(&self, step: Point<'p>) -> Leads {
+        self.runs(step).filter(|it| self.in_routine(step.analysis(), *it).is_some()).collect()
+    }
+
+    /// Those of a routine that have the property, or lead to one that has.
+    fn relevant_steps(&self, entry: Point<'p>) -> Rc<[(Id, Leads)]> {
+        self.relevant.get(entry.site(), || {
+            let steps = entry.open().steps().map(|it| (it, self.leads_of(it)));
+            steps
+                .filter(|(it, leads)| !leads.is_empty() || (self.test)(*it))
+                .map(|(it, leads)| (it.id, leads))
+                .collect()
+        })
     }
 }

@@ -1,7 +1,9 @@
 //! What a run checked, and what it could not.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use super::Census;
 use super::analysis::Learned;
@@ -25,7 +27,7 @@ pub fn account(
     settings: &Settings,
     notices: &mut Vec<Failure>,
 ) -> Coverage {
-    let mut roles: BTreeMap<&Path, Role> = BTreeMap::new();
+    let mut roles: FxHashMap<&Path, Role> = FxHashMap::default();
     for file in &learned.files {
         roles.entry(&file.path).and_modify(|role| *role = file.role.min(*role)).or_insert(file.role);
     }
@@ -64,10 +66,9 @@ pub fn account(
     }
     let census = Census { unread_items: unread.len(), ..count_stores(learned, scope) };
     notices.extend(unread.into_iter().chain(distant));
-    if learned.crashes.is_empty() {
+    if learned.crashes.is_empty() && !roles.is_empty() {
         let unseen: Vec<_> = discovery.unrelated.iter().chain(&learned.skipped).map(AsRef::as_ref).collect();
-        let seen: Vec<_> = roles.into_keys().collect();
-        notices.extend(settings.idle_vocabulary(&learned.matched_vocabulary, &seen, &unseen));
+        notices.extend(settings.idle_vocabulary(&learned.matched_vocabulary, &unseen));
     }
     Coverage { files, census, failures: failures.into_iter().collect() }
 }

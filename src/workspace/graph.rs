@@ -32,7 +32,9 @@ impl Manifests {
 
     /// Does on every core what [`Self::at`] would do on one.
     pub fn read_ahead<'a>(&mut self, folders: impl Iterator<Item = &'a Path>) {
-        let new: BTreeSet<_> = folders.filter(|it| !self.by_folder.contains_key(*it)).collect();
+        let mut folders: Vec<_> = folders.collect();
+        folders.dedup_by_key(|it| it.as_os_str());
+        let new: BTreeSet<_> = folders.into_iter().filter(|it| !self.by_folder.contains_key(*it)).collect();
         let read: Vec<_> = new.into_par_iter().map(|folder| (folder.to_owned(), Manifest::read(folder))).collect();
         read.into_iter().for_each(|(folder, manifest)| self.keep(folder, manifest));
     }

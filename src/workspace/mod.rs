@@ -78,14 +78,16 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
     for named in &found.named {
         let files = walk::rust_files(named, &mut found.failures);
         // A link counts where it stands: there it is a module, whatever its target is to others.
-        manifests.read_ahead(files.iter().filter_map(|file| file.found_at.parent()));
-        for Found { path: file, found_at } in &files {
-            let folder = found_at.parent().unwrap_or(file);
+        manifests.read_ahead(files.iter().map(Found::folder));
+        for beside in files.chunk_by(|a, b| a.folder().as_os_str() == b.folder().as_os_str()) {
+            let (folder, paths) = (beside[0].folder(), beside.iter().map(|file| file.path.clone()));
             match manifests.owner(folder) {
                 // Naming a package does not name the fixtures that lie in it.
                 Some(owner) if owner.starts_with(named) => _ = asked.entry(owner.to_owned()).or_default(),
-                Some(owner) => asked.entry(owner.to_owned()).or_default().push(file.clone()),
-                None => strays.entry(file.parent().unwrap_or(folder).to_owned()).or_default().push(file.clone()),
+                Some(owner) => asked.entry(owner.to_owned()).or_default().extend(paths),
+                None => {
+                    paths.for_each(|it| strays.entry(it.parent().unwrap_or(folder).to_owned()).or_default().push(it))
+                }
             }
         }
         found.files.extend(files.into_iter().map(|file| file.path));

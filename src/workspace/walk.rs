@@ -25,6 +25,10 @@ pub struct Found {
 }
 
 impl Found {
+    pub fn folder(&self) -> &Path {
+        self.found_at.parent().unwrap_or(&self.path)
+    }
+
     fn at(path: PathBuf) -> Found {
         Found { found_at: path.clone(), path }
     }

@@ -122,11 +122,11 @@ impl Settings {
     }
 
     /// A run over a part of a workspace cannot tell: the match may be in a package that it did not read.
-    pub(super) fn idle_vocabulary(&self, matched: &[Vec<Name>], seen: &[&Path], unseen: &[&Path]) -> Vec<Failure> {
+    pub(super) fn idle_vocabulary(&self, matched: &[Vec<Name>], unseen: &[&Path]) -> Vec<Failure> {
         let terms: BTreeSet<_> = self.profiles().flat_map(|profile| &profile.terms).collect();
-        let idle = terms.into_iter().filter(|term| {
-            !matched.contains(&term.path) && !seen.is_empty() && !unseen.iter().any(|it| it.starts_with(&term.folder))
-        });
+        let idle = terms
+            .into_iter()
+            .filter(|term| !matched.contains(&term.path) && !unseen.iter().any(|it| it.starts_with(&term.folder)));
         let notices = idle.map(|term| {
             let key = match term.kind {
                 TermKind::ResolverType => "resolver-types",

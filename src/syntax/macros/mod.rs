@@ -38,14 +38,27 @@ impl Piece<'_> {
 }
 
 pub fn pieces(text: &str, range: Range) -> Vec<Piece<'_>> {
-    let mut previous_end = u32::MAX;
-    let piece = |token: Token| {
-        let is_joined = std::mem::replace(&mut previous_end, token.range.end) == token.range.start;
-        Piece { kind: token.kind, text: token.text(text), origin: token.range, is_joined, expansion: 0 }
-    };
     let mut all = Vec::with_capacity((range.end - range.start) as usize / 4);
-    all.extend(Lexer::within(text, range).filter(|it| it.kind != TokenKind::Comment).map(piece));
+    add_pieces(text, Lexer::within(text, range), &mut all);
     all
+}
+
+fn add_pieces<'a>(text: &'a str, tokens: impl Iterator<Item = Token>, all: &mut Vec<Piece<'a>>) {
+    let mut previous_end = u32::MAX;
+    for token in tokens.filter(|it| it.kind != TokenKind::Comment) {
+        let is_joined = std::mem::replace(&mut previous_end, token.range.end) == token.range.start;
+        all.push(Piece { kind: token.kind, text: token.text(text), origin: token.range, is_joined, expansion: 0 });
+    }
+}
+
+impl MacroRules {
+    fn pieces(&self) -> Vec<Piece<'_>> {
+        let whole = Range { start: 0, end: self.rules.len() as u32 };
+        let tokens = self.tokens.get_or_init(|| Lexer::within(&self.rules, whole).collect());
+        let mut all = Vec::with_capacity(tokens.len());
+        add_pieces(&self.rules, tokens.iter().copied(), &mut all);
+        all
+    }
 }
 
 /// Finds the definition that a macro's name means.
@@ -118,8 +131,7 @@ impl<'a> Expander<'a> {
 
     /// What the first rule that fits makes of a call.
     fn once(&mut self, name: &Piece<'a>, arguments: &[Piece<'a>]) -> Option<Vec<Piece<'a>>> {
-        let text = &self.definition(name.text)?.rules;
-        let all = pieces(text, Range { start: 0, end: text.len() as u32 });
+        let all = self.definition(name.text)?.pieces();
         self.patience = self.patience.saturating_sub(all.len() + arguments.len());
         let mut rules = Some(&all[..]).filter(|all| depth(all) <= MAX_RULE_DEPTH)?;
         while self.fuel > 0 {

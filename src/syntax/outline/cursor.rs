@@ -133,7 +133,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes punctuation such as `::` or `->`.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, marks: &str) -> bool {
         let is_there = marks.bytes().enumerate().all(|(ahead, mark)| self.is_mark(ahead, mark))
             && (marks != "::" || !self.has_gap());
@@ -152,7 +152,7 @@ impl<'a> Cursor<'a> {
         if self.eat(marks) { Ok(()) } else { self.stuck() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let is_there = self.word(0) == word;
         self.at += usize::from(is_there);

@@ -31,9 +31,11 @@ impl Outliner {
         match (name.as_str(), defined) {
             (_, Some(name)) => {
                 let rules = code.text.get(opening.end as usize..closing.end as usize - 1).unwrap_or_default();
-                self.outline
-                    .macros
-                    .extend((role < Role::Disabled).then(|| MacroRules { name, rules: rules.to_owned() }));
+                self.outline.macros.extend((role < Role::Disabled).then(|| MacroRules {
+                    name,
+                    rules: rules.to_owned(),
+                    tokens: Default::default(),
+                }));
             }
             ("include", _) => {
                 self.outline.file_modules.push(FileModule { scope, name: None, path: inside.string(), role })

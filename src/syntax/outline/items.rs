@@ -1,6 +1,9 @@
 //! What one file declares, in a form that owns its data and can cross threads.
 
+use std::sync::OnceLock;
+
 use crate::base::{Name, Range, Role};
+use crate::syntax::lexer::Token;
 
 /// Most paths are one name, which needs no allocation.
 pub type Path = smallvec::SmallVec<[Name; 1]>;
@@ -207,6 +210,8 @@ pub struct MacroRules {
     pub name: Name,
     /// What stands between the outer brackets.
     pub rules: String,
+    /// Of the rules, from its first call on.
+    pub(in crate::syntax) tokens: OnceLock<Vec<Token>>,
 }
 
 /// A macro in the place of an item, whose arguments are not items.
