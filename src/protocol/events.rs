@@ -1,7 +1,10 @@
 //! What makes a step happen, and whether that comes from a peer.
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use crate::analysis::{Fate, Point, Reach};
+use crate::hir::FnId;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading};
 use crate::syntax::outline::TypeKind;
@@ -39,25 +42,39 @@ pub fn waits_for_input(step: Point) -> bool {
 }
 
 /// Async code can be left only where it waits, so a plain call in it always runs to its end.
-pub fn can_be_cut_short(step: Point) -> bool {
-    let mut names = vec![step];
-    let mut is_waited_on = || {
-        while let Some(name) = names.pop() {
-            for user in name.users() {
-                match user.op() {
-                    Op::Await | Op::Output | Op::Effect(Effect::Timeout | Effect::Race | Effect::Join) => return true,
-                    op => names.extend((op.is_transparent() || matches!(op, Op::Unwrap(Case::Ok))).then_some(user)),
-                }
-            }
-        }
-        false
-    };
+pub fn may_wait_inside(step: Point) -> bool {
+    let polls = |target: &FnId| step.analysis().program.function(*target).decl().output.name() == "Poll";
     !step.is_async()
         || matches!(step.op(), Op::Routine(_))
         || step.ty().family().is_some_and(Family::is_future)
-        // A closure that polls is lowered as a future.
-        || step.targets().iter().any(|it| step.analysis().program.function(*it).decl().output.name() == "Poll")
-        || is_waited_on()
+        || step.targets().iter().any(polls)
+        || later_users(step).into_iter().any(runs_future)
+}
+
+/// For the same reason, a read that blocks async code cannot be given up.
+pub fn is_cancellable_read(step: Point) -> bool {
+    let blocks = || {
+        let users = later_users(step);
+        let is_tested = users.iter().any(|it| matches!(it.op(), Op::Is(Case::Ok | Case::Err | Case::None)));
+        is_tested && !step.name().starts_with("poll") && !users.into_iter().any(runs_future)
+    };
+    waits_for_input(step) && !(step.is_async() && blocks())
+}
+
+fn runs_future(step: Point) -> bool {
+    matches!(step.op(), Op::Await | Op::Output | Op::Effect(Effect::Timeout | Effect::Race | Effect::Join))
+}
+
+/// What uses a value in its own function, under other names and in an `Option` or a `Result` too.
+fn later_users(value: Point<'_>) -> Vec<Point<'_>> {
+    let (mut users, mut seen, mut next) = (Vec::from_iter(value.users()), FxHashSet::default(), 0);
+    while let Some(&user) = users.get(next) {
+        if user.op().is_transparent() || matches!(user.op(), Op::Unwrap(_) | Op::Wrap(_) | Op::Merge) {
+            users.extend(user.users().filter(|it| seen.insert(it.id)));
+        }
+        next += 1;
+    }
+    users
 }
 
 /// Whether a read polls a future, or is of a source that the code which leads to it has opened for itself.
@@ -227,7 +244,7 @@ impl<'p> Point<'p> {
     /// Whether one turn of their routine can run both.
     pub(super) fn shares_way_with(self, other: Point<'p>) -> bool {
         let (first, last) = if self.id < other.id { (self, other) } else { (other, self) };
-        let (mut pending, mut seen) = (vec![last], rustc_hash::FxHashSet::default());
+        let (mut pending, mut seen) = (vec![last], FxHashSet::default());
         while let Some(point) = pending.pop() {
             if first.dominates(point) {
                 return true;

@@ -79,7 +79,7 @@ impl Model<'_> {
         let model = Model {
             analysis: Analysis::new(Types::new(program, vocabulary)),
             reads: Summary::new(events::waits_for_input),
-            cancellable_reads: <Summary>::new(events::waits_for_input).entering(events::can_be_cut_short),
+            cancellable_reads: <Summary>::new(events::is_cancellable_read).entering(events::may_wait_inside),
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
             writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),

@@ -209,3 +209,18 @@ fn preamble_length(text: &str) -> usize {
     let manifest = text[shebang..].trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
     manifest.map_or(shebang, |(_, after)| text.len() - after.trim_start_matches('-').len())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_ends_a_word_or_goes_on_with_it() {
+        for (byte, at) in (0..=u8::MAX).flat_map(|byte| (0..8).map(move |at| (byte, at))) {
+            let mut bytes = *b"aZ_09zA_";
+            bytes[at] = byte;
+            let expected = if byte.is_ascii_alphanumeric() || byte == b'_' { 8 } else { at };
+            assert_eq!(ascii_word_length(bytes), expected, "{byte:#x} at {at}");
+        }
+    }
+}

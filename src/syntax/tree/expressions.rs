@@ -7,6 +7,7 @@ use super::body::{Kind, LocalId, NodeId, Operator};
 use super::types::first_argument;
 use super::{Lowering, member_of, name_of, path_of, tip_of};
 use crate::base::Name;
+use crate::syntax::outline::Path;
 
 impl Lowering<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> NodeId {
@@ -56,7 +57,7 @@ impl Lowering<'_> {
         match expression {
             Expr::Lit(it) => self.literal(&it.lit),
             Expr::Path(it) => {
-                let path = path_of(&it.path);
+                let path = value_path(it);
                 let local = self.local_named(&path, tip_of(&it.path));
                 self.leaf(local.map_or(Kind::Path(path), Kind::Local), tip_of(&it.path))
             }
@@ -183,7 +184,7 @@ impl Lowering<'_> {
         let Expr::Path(callee) = &*call.func else {
             return self.operands(Kind::Invoke, call.paren_token.span.open(), operands);
         };
-        let (path, span) = (path_of(&callee.path), tip_of(&callee.path));
+        let (path, span) = (value_path(callee), tip_of(&callee.path));
         if self.local_named(&path, span).is_some() {
             return self.operands(Kind::Invoke, span, operands);
         }
@@ -238,6 +239,15 @@ impl Lowering<'_> {
             None => self.leaf(Kind::Absent, span),
         }
     }
+}
+
+/// `<Client>::call` is `Client::call`.
+fn value_path(value: &syn::ExprPath) -> Path {
+    let start = match value.qself.as_ref().filter(|it| it.position == 0).map(|it| &*it.ty) {
+        Some(syn::Type::Path(owner)) => path_of(&owner.path),
+        _ => return path_of(&value.path),
+    };
+    start.into_iter().chain(path_of(&value.path)).collect()
 }
 
 fn label_of(label: &syn::Lifetime) -> Name {
