@@ -57,10 +57,10 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
     // Of two names for one store, the one that is written first is its own.
     held.sort_by_cached_key(|it| (it.decl().ty.passing() == Passing::Exclusive, it.location()));
     model.analysis.prepare_uses(&held);
-    held.into_iter().for_each(|it| discovery.consider(Place::Field(it)));
+    held.iter().for_each(|it| discovery.consider(Place::Field(*it)));
     let statics = program.functions().filter(|it| it.is_constant() && it.is_production());
     statics.for_each(|it| discovery.consider(Place::Static(it)));
-    discovery.locals(&fields).into_iter().for_each(|it| discovery.consider(Place::Local(it)));
+    discovery.locals(&fields, &held).into_iter().for_each(|it| discovery.consider(Place::Local(it)));
     wrapped.into_iter().for_each(|it| discovery.consider(Place::Field(it)));
     discovery.queues_of_records(&fields);
 
@@ -141,6 +141,13 @@ impl<'p> Discovery<'p> {
         let (model, analysis) = (self.model, &self.model.analysis);
         let (seeds, aliases) = self.names_for(holder, shape, &path);
         let flow = Flow::of(seeds, Following::Place);
+        // A container that is built up in a local and then moved into a store is that store.
+        let is_store = |it: &(FieldId, Path)| {
+            self.fields.contains(it) && !analysis.types().field(analysis.program.field(it.0)).is_generic()
+        };
+        if matches!(holder, Place::Local(_)) && flow.fields.iter().any(is_store) {
+            return;
+        }
         let is_access = |it: &Point| match it.effect() {
             Some(Effect::Read(_)) => shape == Shape::Channel,
             Some(Effect::Send | Effect::IsGone) => false,

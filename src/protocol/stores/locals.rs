@@ -11,7 +11,7 @@ use crate::syntax::outline::Usages;
 
 impl<'p> Discovery<'p> {
     /// The locals and parameters that may be stores: those of functions that both name a resolver and fill or empty something.
-    pub(super) fn locals(&self, fields: &[Field<'p>]) -> Vec<Point<'p>> {
+    pub(super) fn locals(&self, fields: &[Field<'p>], stores: &[Field<'p>]) -> Vec<Point<'p>> {
         let (model, analysis) = (self.model, &self.model.analysis);
         let (program, types) = (analysis.program, analysis.types());
         let carries = |ty: &Ty| model.resolver_in(ty).max(model.resolver_in(&ty.element())) >= Some(Resolver::Sender);
@@ -29,6 +29,8 @@ impl<'p> Discovery<'p> {
                 functions.extend(analysis.naming(field.owner()).iter());
             }
         }
+        // Whoever takes entries from a store has them without naming their type.
+        functions.extend(stores.iter().flat_map(|it| analysis.using_field(*it).to_vec()));
         let mut functions = union(functions);
         let moves = |it| {
             matches!(
