@@ -145,7 +145,7 @@ impl<'p> Analysis<'p> {
     }
 
     /// On a receiver of any type.
-    pub(super) fn calling_as_method(&self, function: Func<'p>) -> Vec<FnId> {
+    pub fn calling_as_method(&self, function: Func<'p>) -> Vec<FnId> {
         let count = function.decl().parameters.len().saturating_sub(1);
         let call = function.decl().has_receiver.then(|| Usages::method(count..=count).of(function.name()));
         let mut found = self.holding(call, Some(home_of(function)));
@@ -153,7 +153,7 @@ impl<'p> Analysis<'p> {
         found
     }
 
-    pub(super) fn with_path_to(&self, function: Func<'p>) -> Vec<FnId> {
+    pub fn with_path_to(&self, function: Func<'p>) -> Vec<FnId> {
         let (name, count, home) = (function.name(), function.decl().parameters.len(), home_of(function));
         let usages = if function.is_constant() { Usages::PATH } else { Usages::call(count..=count) | Usages::VALUE };
         let qualified = || self.holding([(usages & Usages::QUALIFIED).of(name)], Some(home));

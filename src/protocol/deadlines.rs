@@ -42,7 +42,7 @@ impl<'p> Model<'p> {
         let given_to = |function: Func<'p>| {
             let own = function.decl().parameters.iter().enumerate().filter(|(index, it)| {
                 matches!(it.ty.name(), "Duration" | "Option" | "Instant" | "u64" | "u32")
-                    && is_time(&types.signature(function).parameters[*index], function.parameter_name(*index))
+                    && is_time(&types.written_in(function, &it.ty), function.parameter_name(*index))
             });
             own.filter_map(|(index, _)| analysis.entry(function.id)?.parameter(index)?.first_local(&[]))
                 .collect::<Vec<_>>()

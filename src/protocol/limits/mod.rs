@@ -10,7 +10,7 @@ pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
 use crate::analysis::{Following, Path, Point, Reach, union};
 use crate::base::Location;
-use crate::hir::{Field, Func};
+use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
 use crate::knowledge::{Effect, names};
 use crate::syntax::outline::{Passing, Query};
@@ -113,14 +113,20 @@ impl<'p> Model<'p> {
                 it.decl().parameters.iter().enumerate().filter(|(_, it)| it.ty.passing() == Passing::Value);
             it.is_production() && numbers.any(|(index, _)| is_telling(it.parameter_name(index)))
         };
-        let callers = union(program.functions().filter(takes_one).flat_map(|it| analysis.using(it)));
         let mut functions = analysis.holding([Query::ONE], None);
+        functions.retain(|it| program.function(*it).is_production());
+        // Types are costly to follow, and needed only where a caller by name has a 1.
+        let has_one = |it: &FnId| functions.binary_search(it).is_ok();
+        let passing_one = |callee: Func<'p>| match analysis.calling_as_method(callee).iter().any(has_one) {
+            true => analysis.using(callee),
+            false => analysis.with_path_to(callee),
+        };
+        let callers = union(program.functions().filter(takes_one).flat_map(passing_one));
         functions.retain(|id| {
             let function = program.function(*id);
             let mut words =
                 function.decl().body.into_iter().flat_map(|it| function.file().names_in(it)).chain([function.name()]);
-            function.is_production()
-                && (function.is_constant() || callers.binary_search(id).is_ok() || words.any(is_telling))
+            function.is_constant() || callers.binary_search(id).is_ok() || words.any(is_telling)
         });
         let ones = analysis
             .entries(&functions)
