@@ -151,7 +151,8 @@ def measure(ours: Command, shape: Shape, scratch: Path, args: argparse.Namespace
     small, large = timing.interleave(commands, args.runs).values()
     cpu, text = timing.cpu_ratio(large, small)
     growth = timing.median(timing.ratios(large, small))
-    print(f"       wall x{growth.wall:.1f}, memory x{growth.mebibytes:.1f}")
+    busy = timing.median(large).cpu / timing.median(large).wall
+    print(f"       wall x{growth.wall:.1f}, memory x{growth.mebibytes:.1f}, cores kept busy: {busy:.2f}")
     is_understood = verdict(stale[1] >= stale[0] > 0, f"stale waiters found, with no errors: {stale[0]} and {stale[1]}")
     return verdict(cpu <= shape.most_cpu, f"CPU x{text}, goal {shape.most_cpu} or less") and is_understood
 

@@ -8,6 +8,7 @@ for. The exit status is 1 if a goal is missed.
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -39,7 +40,7 @@ def measure(ours: Command, folder: Path, args: argparse.Namespace) -> bool:
         commands["serialcheck, one file named"] = [*ours, str(args.file)]
     costs = timing.interleave(commands, args.runs)
     cost = timing.median(costs["serialcheck"])
-    print(f"       cores kept busy: {cost.cpu / cost.wall:.2f}")
+    print(f"       cores kept busy: {cost.cpu / cost.wall:.2f}; bodies parsed: {parsed_share(ours, folder):.0%}")
     lead, text = timing.cpu_ratio(costs["ast-grep"], costs["serialcheck"])
     # A smaller folder has the same allowance, since some of the memory does not grow with the code.
     allowed = MOST_MEBIBYTES_FOR_A_MILLION_LINES * max(1, lines / 1e6)
@@ -50,6 +51,13 @@ def measure(ours: Command, folder: Path, args: argparse.Namespace) -> bool:
     if not args.only_time:
         goals.append(loads_enough(ours, folder, report))
     return all(goals)
+
+
+def parsed_share(ours: Command, folder: Path) -> float:
+    """Of the bytes in the bodies of production code."""
+    human = [it if it != "json" else "human" for it in ours]
+    counts = re.findall(rb"parsed (\d+) of (\d+) bytes", timing.report([*human, "--dump", "-", str(folder)]))
+    return sum(int(parsed) for parsed, _ in counts) / max(1, sum(int(total) for _, total in counts))
 
 
 def loads_enough(ours: Command, folder: Path, on_demand: bytes) -> bool:
