@@ -36,6 +36,8 @@ fn a_caller_is_found_however_it_spells_the_call() {
     let macros = "
         macro_rules! forward { ($on:expr, $method:ident, $($argument:expr),*) => { $on.$method($($argument),*) }; }
         macro_rules! ask { ($on:expr, $($argument:expr),*) => { $on.call($($argument),*) }; }
+        macro_rules! with_id { ($on:ident.$method:ident($check:expr), $id:expr) => { $on.$method($id, $check) }; }
+        macro_rules! apply { ($on:ident.$method:ident, $id:expr) => { $on.$method($id, same) }; }
         type Other = Client;";
     for call in [
         "client.call(id, |a, b| a < b)",
@@ -46,6 +48,8 @@ fn a_caller_is_found_however_it_spells_the_call() {
         "Other::call(client, id, same)",
         "forward!(client, call, id, same)",
         "ask!(client, id, same)",
+        "with_id!(client.call(same), id)",
+        "apply!(client.call, id)",
     ] {
         // Enough namesakes that the receiver's type has to tell them apart.
         let others: String = (0..6).map(|it| format!("fn other{it}(to: &Phone) {{ to.call(1, 2); }}\n")).collect();
@@ -98,5 +102,37 @@ fn a_body_that_cannot_mean_the_item_is_not_parsed() {
         "mod other { struct Client { pending: u8 } fn user() { Client { pending: 0 }; @ } }",
     ] {
         assert_eq!(status(namesake), 1, "{namesake}");
+    }
+}
+
+#[test]
+fn a_queue_of_records_is_found_however_its_ends_are_popped() {
+    let code = |queue: &str, oldest: &str, newest: &str| {
+        format!(
+            "pub trait Record {{}}
+            pub struct Job(u64);
+            impl Record for Job {{}}
+            pub struct Printer {{ sent: {queue}<Job> }}
+            fn undo<T: Record>(queue: &mut VecDeque<T>) {{ queue.pop_back(); }}
+            impl Printer {{
+                fn oldest(&self) -> usize {{ 0 }}
+                pub fn print(&mut self, job: Job) {{ self.sent.push(job); }}
+                pub fn on_result(&mut self, result: Result<(), Error>) {{
+                    match result {{
+                        Ok(()) => {{ {oldest}; }}
+                        Err(_) => {{ {newest}; }}
+                    }}
+                }}
+            }}"
+        )
+    };
+    for (queue, oldest, newest) in [
+        ("VecDeque", "self.sent.pop_front()", "self.sent.pop_back()"),
+        ("VecDeque", "self.sent.pop_front()", "undo(&mut self.sent)"),
+        ("VecDeque", "self.sent.pop_front()", "VecDeque::pop_back(&mut self.sent)"),
+        ("Vec", "self.sent.remove(self.oldest())", "self.sent.pop()"),
+        ("Vec", "Vec::remove(&mut self.sent, 0)", "self.sent.pop()"),
+    ] {
+        assert_eq!(rules_reported(&code(queue, oldest, newest)), ["mismatched-pop"], "{oldest}, {newest}");
     }
 }

@@ -125,23 +125,9 @@ impl<'p> Store<'p> {
         let is_keyed_by_timed_request =
             self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest));
         let of_put = |put: &Put<'p>| {
-            // The key and the step must meet in the function that leads to both.
-            let has_key = |step: Point<'p>, within: Point<'p>| {
-                let is_inside = |it: Point<'p>| {
-                    !(matches!(it.op(), Op::Parameter(_))
-                        && it.function() == within.function()
-                        && it.routine().is_none())
-                };
-                let ends = put.key().map(|it| it.trace(Path::new(), Reach::Callers, |it, _| is_inside(it)));
-                let keys: FxHashSet<_> = ends.into_iter().flatten().map(|(it, _)| it).collect();
-                let mut is_found = false;
-                for operand in step.operands().skip(1) {
-                    operand.ingredients(Reach::Callers, |it| {
-                        is_found |= keys.contains(&it);
-                        !is_found && is_inside(it)
-                    });
-                }
-                is_found
+            let has_key = |step: Point<'p>| {
+                let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
+                step.operands().skip(1).any(|it| it.made_from(Reach::Callers, |it| keys.contains(&it)).is_some())
             };
             let is_beside = |step: &Point<'p>| match step.op() {
                 Op::Effect(Effect::Insert | Effect::Push(_)) => !self.is_access(*step),
@@ -165,8 +151,7 @@ impl<'p> Store<'p> {
                         || matches!(it.op(), Op::Routine(_))
                         || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant)))
                 }));
-                beside =
-                    beside.or(near.into_iter().filter(is_timed).find(|it| *it.op() == Op::Assign || has_key(*it, own)));
+                beside = beside.or(near.into_iter().filter(is_timed).find(|it| *it.op() == Op::Assign || has_key(*it)));
                 beside.is_none()
                     && (own.routine().is_some() || !self.waits().is_requester(own))
                     && own.loops().next().is_none()

@@ -39,16 +39,29 @@ impl<'p> Discovery<'p> {
     }
 }
 
-/// For each `pop_back`, its package and what the queue holds.
+/// For each `pop_back`, its package and what the queue holds. A helper may be given a queue of anything.
 fn popped_queues<'p>(analysis: &'p Analysis<'p>) -> Vec<(usize, Ty)> {
-    let functions = analysis.holding([Usages::method(0..=0).of("pop_back")], None);
+    let functions = analysis.holding([(Usages::method(0..=0) | by_path(1)).of("pop_back")], None);
     let pops = analysis.effects(&functions, Effect::Pop(End::Back)).into_iter().filter(|it| it.name() == "pop_back");
-    pops.map(|it| (it.function().package(), it.operand(0).ty().element())).collect()
+    let is_any = |place: Place<'p>| match place {
+        Place::Local(local) => matches!(local.core().op(), Op::Parameter(_)),
+        _ => analysis.type_of(place).is_generic(),
+    };
+    let element = |queue: Point<'p>| match queue.places(Reach::Frames).into_iter().any(is_any) {
+        true => Ty::default(),
+        false => queue.ty().element(),
+    };
+    pops.map(|it| (it.function().package(), element(it.operand(0)))).collect()
+}
+
+/// As in `Vec::remove(&mut queue, 0)`.
+fn by_path(arguments: usize) -> Usages {
+    Usages::call(arguments..=arguments) & Usages::QUALIFIED
 }
 
 /// The fields whose first element is removed by its index.
 fn shifted_fields<'p>(analysis: &'p Analysis<'p>) -> Vec<Field<'p>> {
-    let functions = analysis.holding([Usages::METHOD_OF_NUMBER.of("remove")], None);
+    let functions = analysis.holding([(Usages::METHOD_OF_NUMBER | by_path(2)).of("remove")], None);
     let is_first = |it: &Point<'p>| it.operand(0).ty().is(Family::Queue) && can_be_fixed_at_zero(it.last_operand());
     let removals = analysis.effects(&functions, Effect::Remove).into_iter().filter(is_first);
     let pops = analysis.effects(&functions, Effect::Pop(End::Front)).into_iter().filter(|it| it.name() == "remove");
@@ -57,12 +70,8 @@ fn shifted_fields<'p>(analysis: &'p Analysis<'p>) -> Vec<Field<'p>> {
 
 /// An index that is computed from anything, or counted up, stands for no end.
 fn can_be_fixed_at_zero(index: Point) -> bool {
-    let is_passed_on = |it: Point, path: &Path| {
-        path.is_empty()
-            && it.assignments().next().is_none()
-            && !(matches!(it.op(), Op::Call(_)) && it.operands().len() > 0)
-    };
-    let ends = index.trace(Path::new(), Reach::Callers, is_passed_on);
+    let ends =
+        index.trace(Path::new(), Reach::Callers, |it, path| path.is_empty() && it.assignments().next().is_none());
     ends.iter().any(|(end, _)| *end.op() == Op::Literal(Literal::Int(0)))
 }
 

@@ -28,17 +28,18 @@ const QUALIFIED: u32 = 1;
 const FIELD: u32 = 2;
 const MACRO: u32 = 3;
 const MACRO_ARGUMENT: u32 = 4;
+const FIELD_IN_MACRO: u32 = 5;
 
 // A call's usage is one of these, plus its arguments.
-const BARE_CALL: u32 = 5;
+const BARE_CALL: u32 = 6;
 const QUALIFIED_CALL: u32 = BARE_CALL + ARGUMENT_FORMS;
 const METHOD_CALL: u32 = QUALIFIED_CALL + ARGUMENT_FORMS;
 
 // Arguments are counted up to `MANY`.
-const MANY: u32 = 6;
-const UNCOUNTED: u32 = 7;
-const ONE_BORROW: u32 = 8;
-const ARGUMENT_FORMS: u32 = 9;
+const MANY: u32 = 5;
+const UNCOUNTED: u32 = 6;
+const ONE_BORROW: u32 = 7;
+const ARGUMENT_FORMS: u32 = 8;
 
 /// A set of ways to use a word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -52,10 +53,10 @@ impl Usages {
     pub const PATH: Usages = Usages(Usages::BARE.0 | Usages::QUALIFIED.0);
     /// In a path that is not called.
     pub const VALUE: Usages = Usages(1 << BARE | 1 << MACRO_ARGUMENT | 1 << QUALIFIED);
-    pub const FIELD: Usages = Usages(1 << FIELD);
+    pub const FIELD: Usages = Usages(1 << FIELD | 1 << FIELD_IN_MACRO);
     pub const MACRO: Usages = Usages(1 << MACRO);
-    /// At the start of a path among a macro's arguments, where the macro can make anything of it.
-    pub const MACRO_ARGUMENT: Usages = Usages(1 << MACRO_ARGUMENT);
+    /// Among a macro's arguments, where the macro can make anything of it.
+    pub const MACRO_ARGUMENT: Usages = Usages(1 << MACRO_ARGUMENT | 1 << FIELD_IN_MACRO);
     /// A method whose one argument can be a number, since it does not start with `&`.
     pub const METHOD_OF_NUMBER: Usages = Usages((1 << 1 | 1 << UNCOUNTED) << METHOD_CALL);
     pub const ANY: Usages = Usages(u32::MAX);
@@ -135,9 +136,11 @@ impl Occurrence {
     pub(in crate::syntax) fn at(code: &Cursor, is_in_macro: bool) -> Option<Occurrence> {
         let token = code.peek(0).filter(|it| matches!(it.kind, TokenKind::Word | Literal))?;
         let (text, before) = (token.text(code.text), |steps| code.behind(steps).map(|it| it.kind));
+        // A macro can add arguments to a call.
+        let arguments = |code| arguments(code).map(|form| if is_in_macro { UNCOUNTED } else { form });
         let usage = match (before(2), before(1)) {
             (second, Some(Punct(b'.'))) if second != Some(Punct(b'.')) => {
-                arguments(code).map_or(FIELD, |it| METHOD_CALL + it)
+                arguments(code).map_or(if is_in_macro { FIELD_IN_MACRO } else { FIELD }, |it| METHOD_CALL + it)
             }
             _ if token.kind == Literal => {
                 return is_whole_one(code, text).then(|| Occurrence::new(Query::ONE.key, BARE));
