@@ -13,6 +13,8 @@ const DATAGRAM: &str = "leaked-waiter/datagram_not_sent_fixed.rs";
 const DATAGRAM_SEND: &str = "if let Err(error) = self.socket.send_to(&id.to_be_bytes(), to).await {";
 const SWEEP: &str = "restarted-timer/sweep_starved.rs";
 const COUNTER: &str = "reused-id/counter_in_two_steps.rs";
+const APART: &str = "resolver-without-timeout/clean_timer_out_of_line.rs";
+const APART_ENROL: &str = "pub fn enrol(&mut self, id: u64, patience: Duration) -> oneshot::Receiver<String> {";
 
 #[rustfmt::skip]
 const RESPELLINGS: &[Respelling] = &[
@@ -51,6 +53,14 @@ const RESPELLINGS: &[Respelling] = &[
     (COUNTER, &[("let next = self.last.", "let Self { last, .. } = self; let next = last."), ("self.last.store", "last.store")]),
     (COUNTER, &[("last.store(", "last.swap(")]),
     (COUNTER, &[("last: AtomicU64,", "ids: Ids,"), ("self.last.", "self.ids.last."), ("impl ", "struct Ids { last: AtomicU64 } impl ")]),
+    (APART, &[(APART_ENROL, "fn key(serial: u64) -> u64 { serial + 1 }
+        pub fn enrol(&mut self, serial: u64, patience: Duration) -> oneshot::Receiver<String> { let id = Self::key(serial);")]),
+    (APART, &[
+        (APART_ENROL, "pub fn ask(&mut self, order: Order) -> oneshot::Receiver<String> { self.enrol(order.id, &order, order.patience) }
+            fn enrol(&mut self, id: u64, order: &Order, patience: Duration) -> oneshot::Receiver<String> {"),
+        ("deadlines.insert(id", "deadlines.insert(order.id"),
+        ("pub struct Polled", "pub struct Order { id: u64, patience: Duration } pub struct Polled"),
+    ]),
     ("overwritten-waiter/checkout_prompt_slot.rs", &[("self.showing = Some(request);", "drop(self.showing.replace(request));")]),
     ("late-reply/clean_dirty_flag_before.rs", &[("if self.mid {", "if std::mem::replace(&mut self.mid, true) {"), ("self.mid = true;", "")]),
     ("budget-overrun/retry_pauses.rs", &[("failures = 0", "left = TRIES"), ("failures < TRIES", "left > 0"), ("failures += 1", "left -= 1")]),

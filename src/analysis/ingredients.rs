@@ -113,6 +113,20 @@ impl<'p> Point<'p> {
         found
     }
 
+    /// Whether any of these values is computed from it, under any of its names. Callers are read only if it takes them.
+    pub fn goes_into(self, values: impl IntoIterator<Item = Point<'p>>) -> bool {
+        let (values, mut names) = (Vec::from_iter(values), FxHashSet::default());
+        [Reach::Frames, Reach::Callers].into_iter().any(|reach| {
+            let origins = self.trace(Path::new(), reach, |it, path| {
+                names.extend(path.is_empty().then_some(it));
+                true
+            });
+            // Where no caller shows what a part is, the whole stands for it.
+            names.extend(origins.into_iter().map(|(it, _)| it).filter(|_| reach == Reach::Callers));
+            values.iter().any(|it| it.made_from(reach, |it| names.contains(&it)).is_some())
+        })
+    }
+
     pub fn depends_on(self, step: Point<'p>) -> bool {
         Dependence::on([step]).find(self)
     }

@@ -115,20 +115,23 @@ impl<'p> Model<'p> {
         let is_for_this_call = names::split(given.name()).next().is_some_and(|it| names::TIME_LIMIT.has(it))
             || timers.iter().any(|(_, it)| uses(it));
         let constant = |(step, timer): &(Point<'p>, Timer<'p>)| {
+            let seconds = timer.limit().constant().filter(|_| is_for_this_call)?;
             let is_own_choice = timer
                 .limit()
                 .origins(Reach::Frames)
                 .iter()
                 .all(|it| it.caller().is_none() || it.function().is_constant())
                 || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
-            let is_aside = step.loops().next().is_some()
-                || step.guards().any(|(test, holds)| says_expired(test, holds, &is_given))
-                || is_used_up(*step)
-                || is_covered(*step)
-                || uses(timer)
-                || timer.limit().is_named_as_repeated()
-                || step.operands().any(|it| it.made_from(Reach::Frames, is_given).is_some());
-            Some((*step, timer.limit().constant().filter(|_| is_own_choice && !is_aside && is_for_this_call)?))
+            let is_aside = || {
+                step.loops().next().is_some()
+                    || step.guards().any(|(test, holds)| says_expired(test, holds, &is_given))
+                    || is_used_up(*step)
+                    || is_covered(*step)
+                    || uses(timer)
+                    || step.operands().any(|it| it.made_from(Reach::Frames, is_given).is_some())
+                    || timer.limit().is_named_as_repeated()
+            };
+            (is_own_choice && !is_aside()).then_some((*step, seconds))
         };
         let mut ignored_by: Vec<_> = timers.iter().filter_map(constant).collect();
         ignored_by.dedup_by_key(|(step, _)| *step);

@@ -52,7 +52,7 @@ impl<'p> Store<'p> {
     /// These steps, and the building or sending of each message that leads to one of them.
     pub(super) fn with_messages(&'p self, steps: impl Iterator<Item = Point<'p>>) -> Vec<Point<'p>> {
         let (mut found, replies): (Vec<_>, FxHashSet<_>) =
-            (steps.collect(), self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect());
+            (steps.collect(), self.replies_from_peer().map(|it| it.at).collect());
         for step in found.clone().into_iter().filter(|it| !self.waits().is_requester(it.anchor())) {
             let triggers = if replies.contains(&step) { Vec::new() } else { step.triggers(self.model, |_| false) };
             let reads =

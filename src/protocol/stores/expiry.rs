@@ -70,7 +70,7 @@ impl<'p> Store<'p> {
             .filter(|it| !it.answers() || !it.removes())
             .find(|it| it.flow.uses.iter().any(tests_age))
             .map(|it| it.at);
-        let replies: FxHashSet<_> = self.replies().filter(|it| it.is_from_peer).map(|it| it.at).collect();
+        let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
         by_entry
             .or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_timed_removal(*it)))
             .filter(|it| self.is_in_use(*it))
@@ -125,10 +125,7 @@ impl<'p> Store<'p> {
         let is_keyed_by_timed_request =
             self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest));
         let of_put = |put: &Put<'p>| {
-            let has_key = |step: Point<'p>| {
-                let keys = put.key().map(|it| it.origins(Reach::Callers)).unwrap_or_default();
-                step.operands().skip(1).any(|it| it.made_from(Reach::Callers, |it| keys.contains(&it)).is_some())
-            };
+            let has_key = |step: Point<'p>| put.key().is_some_and(|key| key.goes_into(step.operands().skip(1)));
             let is_beside = |step: &Point<'p>| match step.op() {
                 Op::Effect(Effect::Insert | Effect::Push(_)) => !self.is_access(*step),
                 op => {

@@ -144,7 +144,7 @@ impl<'p> Store<'p> {
                 it.at.op(),
                 place(it.at),
                 it.purpose,
-                it.is_from_peer
+                self.replies_from_peer().any(|own| own.at == it.at)
             )
         });
         let hops = self

@@ -101,11 +101,8 @@ impl<'p> Store<'p> {
         let payloads = self.model.payloads(&self.element, &mut Vec::new());
         let hands_out_connections = || payloads.iter().any(|it| self.model.contains(it, &[Family::Connection]));
         let is_told_of_arrival = || {
-            self.replies().any(|it| {
-                it.is_from_peer
-                    && !it.inputs.contains(&Input::Task)
-                    && (!is_handed || !it.at.variant_guards().is_empty())
-            })
+            self.replies_from_peer()
+                .any(|it| !it.inputs.contains(&Input::Task) && (!is_handed || !it.at.variant_guards().is_empty()))
         };
         let only_fails = self
             .replies()
@@ -169,7 +166,7 @@ impl<'p> Store<'p> {
             {
                 (Signals, "it is a hook that no request goes with")
             }
-            _ if self.replies().any(|it| it.is_from_peer && !self.is_own_task(it)) && !self.is_keyed_by_task() => {
+            _ if self.replies_from_peer().any(|it| !self.is_own_task(it)) && !self.is_keyed_by_task() => {
                 (Replies, "what a peer sends completes its entries")
             }
             _ => (Results, "work in this process completes its entries"),

@@ -1,5 +1,7 @@
 //! Where entries come out, and what for.
 
+use std::cell::OnceCell;
+
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Point, Use};
 use crate::ir::Op;
@@ -40,7 +42,9 @@ pub struct Take<'p> {
     /// The steps that give the resolver its value.
     pub completions: Vec<Point<'p>>,
     pub(super) inputs: Vec<Input<'p>>,
-    pub(super) is_from_peer: bool,
+    /// Itself, or the look at its entry that completed it.
+    answered_at: Point<'p>,
+    is_from_peer: OnceCell<bool>,
     pub(super) flow: Flow<'p>,
 }
 
@@ -67,8 +71,6 @@ impl<'p> Store<'p> {
             let mut takes: Vec<_> = self.takes_without_purpose().collect();
             for take in &mut takes {
                 take.purpose = self.purpose_of(take);
-                take.is_from_peer =
-                    take.answers() && take.inputs.iter().any(|it| self.model.is_from_peer(*it, take.at));
             }
             for index in 0..takes.len() {
                 // An entry that is completed where it lies, and then dropped, is taken for that reply.
@@ -82,9 +84,8 @@ impl<'p> Store<'p> {
                     .filter(|it| it.purpose == Purpose::Discard && it.removes() && it.end().is_some())
                     .and_then(|_| takes.iter().find(is_its_look))
                 {
-                    let (purpose, inputs, is_from_peer) = (look.purpose, look.inputs.clone(), look.is_from_peer);
-                    (takes[index].purpose, takes[index].inputs, takes[index].is_from_peer) =
-                        (purpose, inputs, is_from_peer);
+                    (takes[index].purpose, takes[index].inputs, takes[index].answered_at) =
+                        (look.purpose, look.inputs.clone(), look.answered_at);
                 }
             }
             takes
@@ -102,6 +103,14 @@ impl<'p> Store<'p> {
     /// The takes that are on a completion path.
     pub fn replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
         self.takes().iter().filter(|it| it.answers())
+    }
+
+    /// Those that something from outside this process brings about. This follows each message back to its senders.
+    pub(super) fn replies_from_peer(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
+        self.replies().filter(|take| {
+            let find = || take.inputs.iter().any(|it| self.model.is_from_peer(*it, take.answered_at));
+            *take.is_from_peer.get_or_init(find)
+        })
     }
 
     fn take(&'p self, at: Point<'p>) -> Option<Take<'p>> {
@@ -128,7 +137,8 @@ impl<'p> Store<'p> {
         }
         let flow = self.flow_of(at);
         let completions = flow.uses.iter().filter(|it| self.completes(it)).map(|it| it.user).collect();
-        Some(Take { at, pick, purpose: Purpose::Discard, completions, inputs: Vec::new(), is_from_peer: false, flow })
+        let (inputs, is_from_peer) = Default::default();
+        Some(Take { at, pick, purpose: Purpose::Discard, completions, inputs, answered_at: at, is_from_peer, flow })
     }
 
     /// What is done with the entry that an access gives.
