@@ -22,14 +22,14 @@ impl<'p> Model<'p> {
                 && option.function().decl().has_receiver
                 && option.starters().is_empty()
                 && option.steps().all(|it| !it.is_read());
-            if is_setter || uses.iter().chain([&option]).any(is_rearmed) || option.last_operand().is_named_as_repeated()
-            {
+            if is_setter || uses.iter().chain([&option]).any(is_rearmed) {
                 return None;
             }
             let is_asked = uses.iter().any(|it| it.is(Effect::Send));
             let whole_read =
                 uses.into_iter().find(|it| self.reads_whole_reply(*it, is_asked) && !has_deadline(*it, None))?;
-            Some(ReadLimit { site: option, whole_read })
+            // Asked last, because it reads the callers.
+            (!option.last_operand().is_named_as_repeated()).then_some(ReadLimit { site: option, whole_read })
         };
         self.socket_limits().into_iter().filter_map(limit).collect()
     }
