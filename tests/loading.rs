@@ -136,3 +136,95 @@ fn a_queue_of_records_is_found_however_its_ends_are_popped() {
         assert_eq!(rules_reported(&code(queue, oldest, newest)), ["mismatched-pop"], "{oldest}, {newest}");
     }
 }
+
+/// A caller in another module puts a timeout around `client.call(..)`, among enough namesakes that types must tell.
+fn with_caller(items: &str, parameter: &str, client: &str) -> String {
+    let others: String = (0..6).map(|it| format!("fn other{it}(to: &Phone) {{ to.call(1, 2); }}\n")).collect();
+    format!(
+        "pub mod rpc {{ {} }}
+        pub struct Phone;
+        impl Phone {{ pub fn call(&self, _: u8, _: u8) {{}} pub fn line(&self) {{}} }}
+        {others}
+        {items}
+        pub async fn timed(it: &{parameter}) {{ let _ = timeout(LIMIT, {client}.call(next_id(), same)).await; }}",
+        CLIENT.replace("async fn", "pub async fn")
+    )
+}
+
+#[test]
+fn a_wrapper_may_share_its_name() {
+    let wrapper = |name: &str, inner: &str| {
+        format!(
+            "pub struct {name}({inner});
+            impl Deref for {name} {{ type Target = {inner}; fn deref(&self) -> &Self::Target {{ &self.0 }} }}
+            pub struct State {{ pub link: {name} }}"
+        )
+    };
+    for items in [
+        wrapper("Handle", "rpc::Client"),
+        wrapper("Client", "rpc::Client"),
+        format!("use rpc::Client as Inner; {}", wrapper("Client", "Inner")),
+        format!("mod a {{ {} }} {}", wrapper("Handle", "crate::rpc::Client"), wrapper("Handle", "a::Handle")),
+    ] {
+        assert_eq!(rules_reported(&with_caller(&items, "State", "it.link")), ["stale-waiter"], "{items}");
+    }
+}
+
+#[test]
+fn a_provided_method_gives_its_trait_to_whoever_has_an_implementor() {
+    let items = "
+        pub trait Rpc {
+            async fn call(&self, id: u64, check: Check) -> Option<u64>;
+            fn line(&self) -> Box<dyn Rpc> { connect() }
+        }
+        pub struct Proxy;
+        impl Rpc for Proxy { async fn call(&self, _: u64, _: Check) -> Option<u64> { None } }";
+    let code = with_caller(items, "Proxy", "it.line()")
+        .replace("impl Client {\n    pub async", "impl crate::Rpc for Client {\n    async")
+        .replace("    pub fn on_reply", "} impl Client { pub fn on_reply");
+    assert_eq!(rules_reported(&code), ["stale-waiter"]);
+}
+
+#[test]
+fn a_name_is_followed_through_any_number_of_renames() {
+    let pool = "
+        pub struct Pool { gate: Semaphore }
+        impl Pool {
+            pub fn new(max_concurrent: usize) -> Self { Pool { gate: Semaphore::new(max_concurrent) } }
+            pub async fn run(&self) { let _permit = self.gate.acquire().await; work().await; }
+        }
+        pub fn start() -> impl Sized { Jobs::new(1) }";
+    for names in [
+        "type Jobs = Pool;",
+        "use Pool as Raw; type Jobs = Raw;",
+        "type Raw = Pool; use Raw as Jobs;",
+        "use Pool as A; use A as B; use B as Jobs;",
+    ] {
+        assert_eq!(rules_reported(&format!("{names}{pool}")), ["unexplained-serial-limit"], "{names}");
+    }
+}
+
+#[test]
+fn a_macro_is_expanded_under_the_name_that_an_import_gives_it() {
+    let code = format!(
+        "{CLIENT}
+        macro_rules! __timed {{ ($on:expr) => {{ timeout(LIMIT, $on.call(next_id(), same)).await }}; }}
+        use limited as timed;
+        use __timed as limited;
+        pub async fn ask(client: &Client) {{ let _ = timed!(client); }}"
+    );
+    assert_eq!(rules_reported(&code), ["stale-waiter"]);
+}
+
+#[test]
+fn privacy_hides_nothing_from_a_file_whose_module_is_not_known() {
+    let project = Project::package(&[
+        ("src/lib.rs", &format!("mod rpc {{ {CLIENT} include!(concat!(env!(\"SOURCES\"), \"/timed.rs\")); }}")),
+        (
+            "src/timed.rs",
+            "pub async fn timed(it: &crate::rpc::Client) { timeout(LIMIT, it.call(next_id(), same)).await; }",
+        ),
+    ]);
+    let report = project.json(&[]);
+    assert_eq!(each(&report["findings"]).map(|it| text(&it["rule"])).collect::<Vec<_>>(), ["stale-waiter"]);
+}

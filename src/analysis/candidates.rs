@@ -52,7 +52,7 @@ impl<'p> Analysis<'p> {
 
     /// A name, and those that imports and aliases give it.
     pub fn spellings<'a>(&'a self, name: &'a str, usages: Usages) -> impl Iterator<Item = Query> {
-        self.program.other_names(name).iter().copied().chain([name]).map(move |it| usages.of(it))
+        self.program.spellings(name).into_iter().map(move |it| usages.of(it))
     }
 
     /// The functions that may have such an effect in their own body.
@@ -74,7 +74,7 @@ impl<'p> Analysis<'p> {
     /// Those that write one of a name's spellings so, unless that is sure to mean something else there.
     pub(super) fn meaning(&self, name: &str, usages: Usages, home: usize, wanted: &[Meant]) -> Vec<FnId> {
         let mut found = self.holding(self.spellings(name, usages & Usages::QUALIFIED), Some(home));
-        for spelling in self.program.other_names(name).iter().copied().chain([name]) {
+        for spelling in self.program.spellings(name) {
             for meant in wanted {
                 let users = self.bare_users(spelling, usages & Usages::BARE, meant.namespace());
                 found.extend(users.get(meant).into_iter().flatten());
@@ -114,6 +114,14 @@ impl<'p> Analysis<'p> {
         functions.retain(|it| named.binary_search(it).is_ok() || self.program.function(*it).owner() == Some(ty));
     }
 
+    /// Keeps those from which privacy does not hide an item, and those whose module is not known.
+    pub(super) fn keep_allowed(&self, functions: &mut Vec<FnId>, is_visible_to: impl Fn(Func<'p>) -> bool) {
+        functions.retain(|it| {
+            let user = self.program.function(*it);
+            is_visible_to(user) || user.is_unplaced()
+        });
+    }
+
     /// Keeps those that can have a value of one of these types, and those in which a name alone is enough.
     fn keep_typed(
         &'p self,
@@ -149,7 +157,7 @@ impl<'p> Analysis<'p> {
         let count = function.decl().parameters.len().saturating_sub(1);
         let call = function.decl().has_receiver.then(|| Usages::method(count..=count).of(function.name()));
         let mut found = self.holding(call, Some(home_of(function)));
-        found.retain(|it| function.is_visible_to(self.program.function(*it)));
+        self.keep_allowed(&mut found, |user| function.is_visible_to(user));
         found
     }
 
@@ -168,7 +176,7 @@ impl<'p> Analysis<'p> {
             // No path is followed into an impl of a library's trait for a library's type.
             (_, None, None) => Vec::new(),
         };
-        found.retain(|it| function.is_visible_to(self.program.function(*it)));
+        self.keep_allowed(&mut found, |user| function.is_visible_to(user));
         found
     }
 
@@ -203,7 +211,7 @@ impl<'p> Analysis<'p> {
         }
         if owner.kind() == TypeKind::Struct {
             found.extend(self.holding([Usages::FIELD.of(name)], home));
-            found.retain(|it| field.is_visible_to(self.program.function(*it)));
+            self.keep_allowed(&mut found, |user| field.is_visible_to(user));
             self.keep_typed(&mut found, [owner].into_iter(), |user| {
                 self.types().field_called(name, user) == Some(field)
             });

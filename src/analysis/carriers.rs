@@ -3,13 +3,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::Meant;
 use super::{Analysis, union};
 use crate::hir::{Field, FnId, Func, ImplId, Program, TypeDef, TypeId};
 use crate::knowledge;
-use crate::syntax::outline::{Generic, TypeExpr, TypeKind, Usages};
+use crate::syntax::outline::{Generic, Impl, TypeExpr, TypeKind, Usages};
 
 #[derive(Clone, Copy)]
 enum Declaration<'p> {
@@ -34,9 +34,7 @@ impl<'p> Declarations<'p> {
             add(Declaration::Field(field), &mut bounds(&field.owner().decl().generics).chain([&field.decl().ty]));
         }
         for id in program.impls() {
-            let block = program.implementation(id).0;
-            let associated = block.associated_types.iter().map(|(_, ty)| ty);
-            add(Declaration::Impl(id), &mut bounds(&block.generics).chain(associated).chain([&block.self_ty]));
+            add(Declaration::Impl(id), &mut heading(program.implementation(id).0));
         }
         Declarations(by_name)
     }
@@ -44,6 +42,16 @@ impl<'p> Declarations<'p> {
 
 fn bounds(generics: &[Generic]) -> impl Iterator<Item = &TypeExpr> {
     generics.iter().flat_map(|it| &it.bounds)
+}
+
+fn heading(block: &Impl) -> impl Iterator<Item = &TypeExpr> {
+    bounds(&block.generics).chain(block.associated_types.iter().map(|(_, ty)| ty)).chain([&block.self_ty])
+}
+
+fn mentions(block: &Impl, name: &str) -> usize {
+    let mut count = 0;
+    heading(block).for_each(|ty| ty.each_name(&mut |it| count += usize::from(it == name)));
+    count
 }
 
 /// Whether a call can give its caller a type by a name that passes the test: as its result, or as a hint for an argument.
@@ -61,8 +69,10 @@ struct Search<'p> {
     home: usize,
     /// The type, and those that give it without being asked by name.
     types: Vec<TypeId>,
-    /// Their names, and those of aliases.
-    names: Vec<&'p str>,
+    /// Their names, and those of aliases, that are yet to be followed.
+    pending: Vec<&'p str>,
+    /// The names followed since `types` last grew.
+    followed: FxHashSet<&'p str>,
     found: Vec<FnId>,
 }
 
@@ -70,11 +80,13 @@ impl<'p> Analysis<'p> {
     /// Sorted.
     pub(super) fn carriers(&'p self, ty: TypeDef<'p>) -> Rc<[FnId]> {
         self.carriers.get(ty.id, || {
-            let (home, types, names) = (ty.package(), vec![ty.id], vec![ty.name()]);
-            let (mut search, mut next) = (Search { analysis: self, home, types, names, found: Vec::new() }, 0);
-            while let Some(&name) = search.names.get(next) {
-                search.follow(name);
-                next += 1;
+            let (types, pending, followed, found) = Default::default();
+            let mut search = Search { analysis: self, home: ty.package(), types, pending, followed, found };
+            search.add_type(ty);
+            while let Some(name) = search.pending.pop() {
+                if search.followed.insert(name) {
+                    search.follow(name);
+                }
             }
             union(search.found).into()
         })
@@ -85,18 +97,19 @@ impl<'p> Search<'p> {
     fn follow(&mut self, name: &'p str) {
         let (analysis, program, home) = (self.analysis, self.analysis.program, self.home);
         let declarations = analysis.declarations.get_or_init(|| Declarations::new(program));
-        program.other_names(name).iter().for_each(|it| self.add_name(it));
+        self.pending.extend(program.spellings(name));
         for declaration in declarations.0.get(name).into_iter().flatten() {
             match *declaration {
-                Declaration::Alias(alias) => self.add_name(alias),
+                Declaration::Alias(alias) => self.pending.push(alias),
                 Declaration::Field(field) if analysis.types().field(field).has(&self.types) => self.add_field(field),
                 Declaration::Field(_) => {}
                 Declaration::Impl(id) => {
-                    let generics = &program.implementation(id).0.generics;
-                    let is_own = |name: &str| name == "Self" || generics.iter().any(|it| it.name == name);
+                    let block = program.implementation(id).0;
+                    let is_own = |name: &str| name == "Self" || block.generics.iter().any(|it| it.name == name);
                     for function in program.functions_in(id).filter(|it| program.can_see(it.package(), home)) {
                         let is_namesake = |it: TypeDef| it.name() == name && !self.types.contains(&it.id);
-                        if !function.owner().is_some_and(is_namesake) {
+                        // A wrapper may be named after what it wraps.
+                        if !function.owner().is_some_and(is_namesake) || mentions(block, name) > 1 {
                             self.add_function(function, is_own);
                         }
                     }
@@ -109,16 +122,21 @@ impl<'p> Search<'p> {
         }
     }
 
-    fn add_name(&mut self, name: &'p str) {
-        self.names.extend(Some(name).filter(|it| !self.names.contains(it)));
+    fn add_type(&mut self, ty: TypeDef<'p>) {
+        if !self.types.contains(&ty.id) {
+            self.types.push(ty.id);
+            self.pending.push(ty.name());
+            self.followed.clear();
+        }
     }
 
     fn add_field(&mut self, field: Field<'p>) {
         let (analysis, program, owner) = (self.analysis, self.analysis.program, field.owner());
         self.found.extend(analysis.using_variant(owner, field.variant()));
         if owner.kind() == TypeKind::Struct {
-            let users = analysis.holding([Usages::FIELD.of(field.name())], Some(field.package()));
-            self.found.extend(users.into_iter().filter(|it| field.is_visible_to(program.function(*it))));
+            let mut users = analysis.holding([Usages::FIELD.of(field.name())], Some(field.package()));
+            analysis.keep_allowed(&mut users, |user| field.is_visible_to(user));
+            self.found.extend(users);
         }
         self.found.extend(owner.impls().iter().flat_map(|it| program.functions_in(*it)).map(|it| it.id));
     }
@@ -130,13 +148,11 @@ impl<'p> Search<'p> {
         if !is_declared_with(function, is_wanted) {
             return;
         }
-        let is_ours = function.owner().is_some_and(|it| self.types.contains(&it.id));
+        // Whoever implements a trait has its provided methods, but is no carrier of it.
+        let is_ours = function.owner().is_some_and(|it| it.kind() != TypeKind::Trait && self.types.contains(&it.id));
         match function.owner() {
             // These run without being named.
-            Some(owner) if matches!(function.name(), "deref" | "poll") => {
-                self.types.push(owner.id);
-                self.add_name(owner.name());
-            }
+            Some(owner) if matches!(function.name(), "deref" | "poll") => self.add_type(owner),
             // Who calls it on a receiver of known type, or by that type's name, is a carrier already.
             Some(_) if is_ours && function.own_trait().is_none_or(|it| self.types.contains(&it.id)) => {
                 let (name, count) = (function.name(), function.decl().parameters.len());

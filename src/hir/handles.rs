@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::items::{FieldItem, FnItem, Home, TypeItem};
 use super::{ImplId, Program, ScopeId};
 use crate::base::{Location, Range, Role};
-use crate::syntax::ParsedFile;
 use crate::syntax::comments::Comment;
 use crate::syntax::outline::{self, Declared, Function, FunctionKind, Problem, TypeDecl, TypeKind, Visibility, Word};
 use crate::syntax::tree::Body;
+use crate::syntax::{Mount, ParsedFile};
 
 macro_rules! handle {
     ($handle:ident, $id:ident) => {
@@ -149,6 +149,11 @@ impl<'p> Func<'p> {
         self.decl().visibility > Visibility::Private || self.program.items.names.is_within(user.scope(), self.scope())
     }
 
+    /// Whether no `mod` leads to its file, so that its module is a guess.
+    pub fn is_unplaced(self) -> bool {
+        matches!(self.item().home.member.mount, Mount::Unreached { .. })
+    }
+
     pub fn body(self) -> Result<Arc<Body>, Problem> {
         let (macros, package, file) = (&self.program.macros, self.package(), self.file());
         file.body(self.item().index, &move |name| macros.find(package, file, name))
@@ -195,7 +200,7 @@ impl<'p> TypeDef<'p> {
 
     /// Whether an import may bring its variants into a scope, where they need no prefix.
     pub fn is_opened(self) -> bool {
-        let mut names = self.program.other_names(self.name()).iter().copied().chain([self.name(), "Self"]);
+        let mut names = self.program.spellings(self.name()).into_iter().chain(["Self"]);
         names.any(|it| self.program.items.names.opened.contains(it))
     }
 

@@ -118,8 +118,7 @@ impl<'f> Items<'f> {
                 Target::Alias(AliasId(self.aliases.len())),
             );
             self.aliases.push((alias, scopes[alias.scope]));
-            let others = self.names.renames.entry(alias.ty.name()).or_default();
-            others.extend(Some(alias.name.as_str()).filter(|it| !others.contains(it)));
+            self.names.add_rename(alias.ty.name(), &alias.name);
         }
         let first_impl = self.impls.len();
         let impls = outline.impls.iter().map(|decl| ImplItem {

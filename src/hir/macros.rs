@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Package;
 use crate::syntax::ParsedFile;
-use crate::syntax::outline::MacroRules;
+use crate::syntax::outline::{Import, MacroRules};
 
 pub struct Macros<'f> {
     packages: &'f [Package],
@@ -19,7 +19,33 @@ impl<'f> Macros<'f> {
                 by_name.entry((index, rules.name.as_str())).or_insert(rules);
             }
         }
-        Macros { packages, by_name }
+        let mut macros = Macros { packages, by_name };
+        macros.add_renames();
+        macros
+    }
+
+    /// The names that `use .. as` gives, at any remove.
+    fn add_renames(&mut self) {
+        let mut pending = Vec::new();
+        for (index, package) in self.packages.iter().enumerate() {
+            for file in package.members.iter().map(|it| &*it.file) {
+                for import in file.outline.scopes.iter().flat_map(|it| &it.imports) {
+                    if let Import::Named { name, path } = import {
+                        pending.extend(path.last().filter(|own| *own != name).map(|own| (index, file, own, name)));
+                    }
+                }
+            }
+        }
+        loop {
+            let before = pending.len();
+            pending.retain(|&(package, file, own, name)| {
+                let rules = self.find(package, file, own);
+                rules.map(|it| self.by_name.entry((package, name.as_str())).or_insert(it)).is_none()
+            });
+            if pending.len() == before {
+                break;
+            }
+        }
     }
 
     /// The file's own, or else its package's, or else a dependency's.

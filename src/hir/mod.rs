@@ -19,6 +19,7 @@ use crate::base::{Name, Range, Role};
 use crate::syntax::outline::{Alias, Impl};
 use crate::syntax::{Member, ParsedFile};
 
+pub type Spellings<'p> = smallvec::SmallVec<[&'p str; 2]>;
 pub type Functions<'p> = smallvec::SmallVec<[Func<'p>; 2]>;
 
 /// The files of one package, or of one loose crate.
@@ -109,9 +110,9 @@ impl<'f> Program<'f> {
         self.items.fields_by_name.get(name).into_iter().flatten().map(|&id| self.field(id))
     }
 
-    /// The names that `use .. as` and `type` give to things of this name.
-    pub fn other_names(&self, name: &str) -> &[&'f str] {
-        self.items.names.renames.get(name).map_or(&[], Vec::as_slice)
+    /// A name, and those that `use .. as` and `type` give to things of that name, at any remove.
+    pub fn spellings<'a>(&'a self, name: &'a str) -> Spellings<'a> {
+        self.items.names.spellings(name)
     }
 
     /// What a path means, and the names left after that, such as `new` in `Client::new`. `None` means that it leads

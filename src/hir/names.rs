@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{AliasId, FnId, TypeId};
+use super::{AliasId, FnId, Spellings, TypeId};
 use crate::base::Name;
 use crate::syntax::outline::Import;
 
@@ -70,7 +70,7 @@ pub struct Names<'f> {
     /// A name that is not here, such as `Vec`, needs no search through globs.
     symbols: FxHashMap<&'f str, Symbol>,
     has_all_globs: bool,
-    pub renames: FxHashMap<&'f str, Vec<&'f str>>,
+    renames: FxHashMap<&'f str, Vec<&'f str>>,
     /// The names of the types and modules that something is imported from.
     pub opened: FxHashSet<&'f str>,
 }
@@ -131,12 +131,30 @@ impl<'f> Names<'f> {
                     let symbol = self.intern(name);
                     self.imports.entry((scope, symbol)).or_insert(path);
                     if let Some(own) = path.last().filter(|own| *own != name && name != "_") {
-                        let others = self.renames.entry(own).or_default();
-                        others.extend(Some(name.as_str()).filter(|it| !others.contains(it)));
+                        self.add_rename(own, name);
                     }
                 }
             }
         }
+    }
+
+    pub fn add_rename(&mut self, own: &'f str, other: &'f str) {
+        let others = self.renames.entry(own).or_default();
+        others.extend(Some(other).filter(|it| !others.contains(it)));
+    }
+
+    pub fn spellings<'a>(&self, name: &'a str) -> Spellings<'a>
+    where
+        'f: 'a,
+    {
+        let (mut all, mut seen, mut next) = (Spellings::from_slice(&[name]), FxHashSet::default(), 0);
+        while let Some(&own) = all.get(next) {
+            all.extend(
+                self.renames.get(own).into_iter().flatten().copied().filter(|it| *it != name && seen.insert(*it)),
+            );
+            next += 1;
+        }
+        all
     }
 
     pub fn add_library(&mut self, user: usize, name: &'f str, root: ScopeId) {

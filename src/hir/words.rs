@@ -118,9 +118,11 @@ impl Program<'_> {
             let (mut bringing, mut calls) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
             let all = self.members().flat_map(|(_, _, member)| &member.file.outline.macros);
             for rules in all.filter(|it| it.is_expanded()) {
-                let call = Usages::MACRO.of(&rules.name);
-                rules.words().into_iter().for_each(|word| bringing.entry(word.key()).or_default().push((word, call)));
-                calls.push(call);
+                let words = rules.words();
+                for call in self.spellings(&rules.name).into_iter().map(|it| Usages::MACRO.of(it)) {
+                    words.iter().for_each(|word| bringing.entry(word.key()).or_default().push((*word, call)));
+                    calls.push(call);
+                }
             }
             bringing.values_mut().for_each(Vec::dedup);
             calls.sort_unstable();
