@@ -72,13 +72,16 @@ impl<'p> Analysis<'p> {
     }
 
     /// Those that write one of a name's spellings so, unless that is sure to mean something else there.
-    pub(super) fn meaning(&self, name: &str, usages: Usages, home: usize, wanted: &[Meant]) -> Vec<FnId> {
-        let mut found = self.holding(self.spellings(name, usages & Usages::QUALIFIED), Some(home));
-        for spelling in self.program.spellings(name) {
-            for meant in wanted {
-                let users = self.bare_users(spelling, usages & Usages::BARE, meant.namespace());
-                found.extend(users.get(meant).into_iter().flatten());
-            }
+    fn meaning(&self, name: &str, usages: Usages, home: usize, wanted: &[Meant]) -> Vec<FnId> {
+        union(self.program.spellings(name).into_iter().flat_map(|it| self.writing(it, usages, home, wanted)))
+    }
+
+    /// The same for one spelling.
+    pub(super) fn writing(&self, spelling: &str, usages: Usages, home: usize, wanted: &[Meant]) -> Vec<FnId> {
+        let mut found = self.holding([(usages & Usages::QUALIFIED).of(spelling)], Some(home));
+        for meant in wanted {
+            let users = self.bare_users(spelling, usages & Usages::BARE, meant.namespace());
+            found.extend(users.get(meant).into_iter().flatten());
         }
         union(found)
     }

@@ -97,7 +97,7 @@ impl<'p> Search<'p> {
     fn follow(&mut self, name: &'p str) {
         let (analysis, program, home) = (self.analysis, self.analysis.program, self.home);
         let declarations = analysis.declarations.get_or_init(|| Declarations::new(program));
-        self.pending.extend(program.spellings(name));
+        self.pending.extend(program.spellings(name).into_iter().filter(|it| !self.followed.contains(it)));
         for declaration in declarations.0.get(name).into_iter().flatten() {
             match *declaration {
                 Declaration::Alias(alias) => self.pending.push(alias),
@@ -117,7 +117,7 @@ impl<'p> Search<'p> {
             }
         }
         let wanted: Vec<_> = self.types.iter().map(|it| Meant::Type(*it)).chain([Meant::AnyAlias]).collect();
-        for id in analysis.meaning(name, Usages::PATH, home, &wanted) {
+        for id in analysis.writing(name, Usages::PATH, home, &wanted) {
             self.add_function(program.function(id), |own| own == name);
         }
     }
