@@ -22,6 +22,11 @@ impl Client {
 }
 ";
 
+/// So many that the receiver's type has to tell them apart.
+fn namesake_callers() -> String {
+    (0..6).map(|it| format!("fn other{it}(to: &Phone) {{ to.call(1, 2); }}\n")).collect()
+}
+
 fn rules_reported(code: &str) -> Vec<String> {
     let project = Project::with(&[("a.rs", code)]);
     let report = project.json(&[]);
@@ -51,8 +56,7 @@ fn a_caller_is_found_however_it_spells_the_call() {
         "with_id!(client.call(same), id)",
         "apply!(client.call, id)",
     ] {
-        // Enough namesakes that the receiver's type has to tell them apart.
-        let others: String = (0..6).map(|it| format!("fn other{it}(to: &Phone) {{ to.call(1, 2); }}\n")).collect();
+        let others = namesake_callers();
         let caller =
             format!("pub async fn timed(client: &Client, id: u64) {{ let _ = timeout(LIMIT, {call}).await; }}");
         assert_eq!(rules_reported(&format!("{CLIENT}{macros}{others}{caller}")), ["stale-waiter"], "{call}");
@@ -137,9 +141,9 @@ fn a_queue_of_records_is_found_however_its_ends_are_popped() {
     }
 }
 
-/// A caller in another module puts a timeout around `client.call(..)`, among enough namesakes that types must tell.
+/// A caller in another module puts a timeout around `client.call(..)`.
 fn with_caller(items: &str, parameter: &str, client: &str) -> String {
-    let others: String = (0..6).map(|it| format!("fn other{it}(to: &Phone) {{ to.call(1, 2); }}\n")).collect();
+    let others = namesake_callers();
     format!(
         "pub mod rpc {{ {} }}
         pub struct Phone;

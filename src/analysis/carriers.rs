@@ -103,17 +103,7 @@ impl<'p> Search<'p> {
                 Declaration::Alias(alias) => self.pending.push(alias),
                 Declaration::Field(field) if analysis.types().field(field).has(&self.types) => self.add_field(field),
                 Declaration::Field(_) => {}
-                Declaration::Impl(id) => {
-                    let block = program.implementation(id).0;
-                    let is_own = |name: &str| name == "Self" || block.generics.iter().any(|it| it.name == name);
-                    for function in program.functions_in(id).filter(|it| program.can_see(it.package(), home)) {
-                        let is_namesake = |it: TypeDef| it.name() == name && !self.types.contains(&it.id);
-                        // A wrapper may be named after what it wraps.
-                        if !function.owner().is_some_and(is_namesake) || mentions(block, name) > 1 {
-                            self.add_function(function, is_own);
-                        }
-                    }
-                }
+                Declaration::Impl(id) => self.add_impl(id, name),
             }
         }
         let wanted: Vec<_> = self.types.iter().map(|it| Meant::Type(*it)).chain([Meant::AnyAlias]).collect();
@@ -128,6 +118,19 @@ impl<'p> Search<'p> {
             self.pending.push(ty.name());
             self.followed.clear();
         }
+    }
+
+    fn add_impl(&mut self, id: ImplId, name: &str) {
+        let (program, home) = (self.analysis.program, self.home);
+        let block = program.implementation(id).0;
+        let mut functions = program.functions_in(id).filter(|it| program.can_see(it.package(), home)).peekable();
+        let is_namesake = |it: TypeDef| it.name() == name && !self.types.contains(&it.id);
+        // A wrapper may be named after what it wraps, and then has the name twice.
+        if functions.peek().and_then(|it| it.owner()).is_some_and(is_namesake) && mentions(block, name) <= 1 {
+            return;
+        }
+        let is_own = |name: &str| name == "Self" || block.generics.iter().any(|it| it.name == name);
+        functions.for_each(|it| self.add_function(it, is_own));
     }
 
     fn add_field(&mut self, field: Field<'p>) {

@@ -143,10 +143,7 @@ impl<'f> Names<'f> {
         others.extend(Some(other).filter(|it| !others.contains(it)));
     }
 
-    pub fn spellings<'a>(&self, name: &'a str) -> Spellings<'a>
-    where
-        'f: 'a,
-    {
+    pub fn spellings<'a>(&'a self, name: &'a str) -> Spellings<'a> {
         let (mut all, mut seen, mut next) = (Spellings::from_slice(&[name]), FxHashSet::default(), 0);
         while let Some(&own) = all.get(next) {
             all.extend(
