@@ -222,13 +222,14 @@ fn a_macro_is_expanded_under_the_name_that_an_import_gives_it() {
 
 #[test]
 fn privacy_hides_nothing_from_a_file_whose_module_is_not_known() {
-    let project = Project::package(&[
-        ("src/lib.rs", &format!("mod rpc {{ {CLIENT} include!(concat!(env!(\"SOURCES\"), \"/timed.rs\")); }}")),
-        (
-            "src/timed.rs",
-            "pub async fn timed(it: &crate::rpc::Client) { timeout(LIMIT, it.call(next_id(), same)).await; }",
-        ),
-    ]);
-    let report = project.json(&[]);
-    assert_eq!(each(&report["findings"]).map(|it| text(&it["rule"])).collect::<Vec<_>>(), ["stale-waiter"]);
+    let root = format!("mod rpc {{ {CLIENT} include!(concat!(env!(\"SOURCES\"), \"/timed.rs\")); }}");
+    let caller = "pub async fn timed(it: &crate::rpc::Client) { timeout(LIMIT, it.call(next_id(), same)).await; }";
+    for files in [vec![("src/timed.rs", caller)], vec![("src/timed.rs", "mod inner;"), ("src/timed/inner.rs", caller)]]
+    {
+        let project = Project::package(&files);
+        project.write("src/lib.rs", &root);
+        let report = project.json(&[]);
+        let rules: Vec<_> = each(&report["findings"]).map(|it| text(&it["rule"])).collect();
+        assert_eq!(rules, ["stale-waiter"], "{files:?}");
+    }
 }

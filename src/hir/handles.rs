@@ -149,9 +149,13 @@ impl<'p> Func<'p> {
         self.decl().visibility > Visibility::Private || self.program.items.names.is_within(user.scope(), self.scope())
     }
 
-    /// Whether no `mod` leads to its file, so that its module is a guess.
+    /// Whether no `mod` lines lead from a crate's root to its file, so that its module is a guess.
     pub fn is_unplaced(self) -> bool {
-        matches!(self.item().home.member.mount, Mount::Unreached { .. })
+        let (members, mut member) = (&self.program.packages[self.package()].members, self.item().home.member);
+        while let Mount::Module { parent, .. } | Mount::Included { parent, .. } = member.mount {
+            member = &members[parent];
+        }
+        matches!(member.mount, Mount::Unreached { .. })
     }
 
     pub fn body(self) -> Result<Arc<Body>, Problem> {
