@@ -12,30 +12,33 @@ impl<'p> Discovery<'p> {
     pub(super) fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let (analysis, types) = (&self.model.analysis, self.model.analysis.types());
         let (shifted, popped) = (shifted_fields(analysis), popped_queues(analysis));
-        for &field in fields {
-            let declared = types.field(field).declared().map(|it| analysis.program.type_def(it));
-            let inner = declared.filter(|it| self.is_wrapper(*it)).and_then(|it| it.fields().next());
-            let (queue, path): (_, Path) =
-                (inner.unwrap_or(field), inner.map(|it| Key::Field(it.id)).into_iter().collect());
+        // A wrapper's queue is a store of its own only if no field that holds the wrapper has claimed it.
+        let (wrapped, held): (Vec<Field>, Vec<Field>) = fields.iter().partition(|it| self.is_wrapper(it.owner()));
+        for (field, queue, path) in
+            held.into_iter().chain(wrapped).flat_map(|it| self.queues_in(it)).collect::<Vec<_>>()
+        {
             let ty = types.field(queue);
             // Another name for the same queue may be the one that is popped.
             let may_be_it = |(package, element): &(usize, Ty)| {
                 analysis.program.can_see(*package, queue.package())
                     && (element.is_open() || ty.element().is_open() || element.head == ty.element().head)
             };
-            let has_two_ends = || {
-                shifted.contains(&field)
-                    || shifted.contains(&queue)
-                    || (!is_vector(&queue.decl().ty) && popped.iter().any(may_be_it))
-            };
-            if ty.is(Family::Queue)
-                && has_two_ends()
-                && !self.is_wrapper(field.owner())
-                && !self.fields.contains(&(field.id, path.clone()))
-            {
+            let has_two_ends = shifted.contains(&field)
+                || shifted.contains(&queue)
+                || (!is_vector(&queue.decl().ty) && popped.iter().any(may_be_it));
+            if has_two_ends && !self.fields.contains(&(field.id, path.clone())) {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
         }
+    }
+
+    /// The queues that a field is or wraps, each with that field and the way from it.
+    fn queues_in(&self, field: Field<'p>) -> impl Iterator<Item = (Field<'p>, Field<'p>, Path)> + use<'p> {
+        let analysis = &self.model.analysis;
+        let declared = analysis.types().field(field).declared().map(|it| analysis.program.type_def(it));
+        let inner = declared.filter(|it| self.is_wrapper(*it)).into_iter().flat_map(|it| it.fields());
+        let all = inner.map(move |it| (field, it, Path::from_slice(&[Key::Field(it.id)])));
+        all.chain([(field, field, Path::new())]).filter(|(_, it, _)| analysis.types().field(*it).is(Family::Queue))
     }
 }
 
