@@ -129,6 +129,19 @@ fn included_and_relocated_files_join_their_module() {
 }
 
 #[test]
+fn an_included_path_may_be_put_together() {
+    for path in ["concat!(\"parts\", \"/types.rs\",)", "std::concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/gen/types.in\")"]
+    {
+        let root = format!("mod store {{ include!({path}); }} mod handler;");
+        let place = if path.contains("env!") { "gen/types.in" } else { "src/parts/types.rs" };
+        // A namesake, so that only the right module can tell which field is meant.
+        let other = "pub struct Client { pub waiters: Vec<u8> }";
+        let files = [("src/lib.rs", &root[..]), (place, STORE), ("src/handler.rs", HANDLER), ("src/other.rs", other)];
+        assert_eq!(Project::package(&files).sites(&[]), ["src/handler.rs:2 positional-reply"], "{path}");
+    }
+}
+
+#[test]
 fn a_fragment_that_an_expression_includes_need_not_parse() {
     let root = "const TABLE: [u8; 2] = include!(\"data/table.rs\");";
     let project = Project::package(&[("src/lib.rs", root), ("src/data/table.rs", "[1, 2]")]);

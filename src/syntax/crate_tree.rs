@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{FileModule, MacroRules, ScopeKind};
+use super::outline::{FileModule, FilePath, MacroRules, ScopeKind};
 use super::{ParsedFile, Reading};
 use crate::base::{Name, Role};
 use crate::workspace::{Package, Root, is_generated};
@@ -61,15 +61,18 @@ pub struct Loader<'a> {
     placed: FxHashMap<PathBuf, Role>,
     /// Paths that were walked to, and so are free of links.
     walked: FxHashSet<&'a Path>,
+    package_folder: Option<&'a Path>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        Loader { files, parsed: FxHashMap::default(), placed: FxHashMap::default(), walked: FxHashSet::default() }
+        let (parsed, placed, walked, package_folder) = Default::default();
+        Loader { files, parsed, placed, walked, package_folder }
     }
 
     /// All of a package's crates, and its files that no `mod` line reaches.
     pub fn package(&mut self, package: &'a Package) -> Vec<Member> {
+        self.package_folder = Some(&package.folder);
         self.walked.extend(package.sources.iter().map(PathBuf::as_path));
         // Most roles can be guessed, and one large batch keeps every core busy.
         let likely = package.sources.iter().filter(|path| !is_named_like_a_test(path, &package.folder));
@@ -184,8 +187,11 @@ impl<'a> Loader<'a> {
         let base =
             inline.iter().rev().fold(start.to_owned(), |base, (name, path)| base.join(path.as_deref().unwrap_or(name)));
         let candidates = match (&module.path, &module.name) {
-            (Some(path), name) if inline.is_empty() || name.is_none() => vec![own_folder.join(path)],
-            (Some(path), _) => vec![base.join(path)],
+            (Some(FilePath::Written(path)), name) if inline.is_empty() || name.is_none() => vec![own_folder.join(path)],
+            (Some(FilePath::Written(path)), _) => vec![base.join(path)],
+            (Some(FilePath::InPackage(path)), _) => {
+                Vec::from_iter(self.package_folder.map(|it| it.join(path.trim_start_matches(['/', '\\']))))
+            }
             (None, Some(name)) => vec![base.join(format!("{name}.rs")), base.join(name).join("mod.rs")],
             (None, None) => Vec::new(),
         };

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 use self::git::{Git, Kind, TreeEntry};
 use crate::base::{Failure, Role, paths};
+use crate::syntax::outline::FilePath;
 use crate::syntax::{ParsedFile, Reading};
 use crate::workspace::FILES_THAT_STEER;
 
@@ -117,7 +118,8 @@ impl Blob {
         }
         let reading = Reading { indexed: Role::Production, keeps_trees: false };
         let file = ParsedFile::new(&self.path, Ok(text.into_owned()), Role::Test, reading);
-        file.outline.file_modules.into_iter().filter_map(|module| module.path).collect()
+        let paths = file.outline.file_modules.into_iter().filter_map(|module| module.path);
+        paths.map(|(FilePath::Written(path) | FilePath::InPackage(path))| path).collect()
     }
 }
 

@@ -13,7 +13,9 @@ impl Outliner {
         let (name, parent) = (code.name()?, context.scope);
         if code.eat(";") {
             let usual = (!attributes.has_fixed_path).then_some((None, Role::Production));
-            for (path, role) in attributes.paths.into_iter().map(|(path, role)| (Some(path), role)).chain(usual) {
+            for (path, role) in
+                attributes.paths.into_iter().map(|(path, role)| (Some(FilePath::Written(path)), role)).chain(usual)
+            {
                 let (name, role) = (Some(name.clone()), role.max(context.role));
                 self.outline.file_modules.push(FileModule { scope: parent, name, path, role });
             }

@@ -1,7 +1,7 @@
 //! Macros in the place of an item. Many only wrap items, which are read as they stand.
 
 use super::cursor::{Cursor, Parsed};
-use super::items::{FileModule, Invocation, MacroRules};
+use super::items::{FileModule, FilePath, Invocation, MacroRules};
 use super::{Context, Heading, Outliner};
 use crate::base::Role;
 
@@ -13,6 +13,27 @@ impl Cursor<'_> {
             (0..3).for_each(|_| code.step());
         }
         code.is_mark(1, b'!') && !matches!(code.word(0), "" | "impl")
+    }
+
+    /// `None` if only a build can tell, as with a path in `OUT_DIR`.
+    fn file_path(mut self) -> Option<FilePath> {
+        let Some(mut parts) = self.arguments_of("concat") else { return self.string().map(FilePath::Written) };
+        let variable = parts.arguments_of("env").and_then(|mut it| it.string());
+        parts.eat(",");
+        let rest = parts.list(|it| it.string().map_or_else(|| it.stuck(), Ok)).ok()?.concat();
+        match variable {
+            Some(name) => (name == "CARGO_MANIFEST_DIR").then_some(FilePath::InPackage(rest)),
+            None => Some(FilePath::Written(rest)),
+        }
+    }
+
+    /// Takes a call of this macro, if one stands here.
+    fn arguments_of(&mut self, name: &str) -> Option<Self> {
+        let mut code = Some(*self).filter(Self::is_macro_call)?;
+        code.skip_until(|it| it.is_mark(1, b'!'));
+        let inside = (code.eat_word(name) && code.eat("!")).then(|| code.any_group().ok())??;
+        *self = code;
+        Some(inside)
     }
 }
 
@@ -38,7 +59,7 @@ impl Outliner {
                 }));
             }
             ("include", _) => {
-                self.outline.file_modules.push(FileModule { scope, name: None, path: inside.string(), role })
+                self.outline.file_modules.push(FileModule { scope, name: None, path: inside.file_path(), role })
             }
             ("cfg_if" | "cfg_select", _) => {
                 _ = self.attempt(&mut inside, |this, code| this.cfg_branches(code, context))

@@ -79,9 +79,16 @@ pub struct FileModule {
     pub scope: usize,
     /// `None` for an included file, whose items join the scope.
     pub name: Option<Name>,
-    /// From `#[path]`.
-    pub path: Option<String>,
+    /// From `#[path]`, or the argument of `include!`.
+    pub path: Option<FilePath>,
     pub role: Role,
+}
+
+#[derive(Debug)]
+pub enum FilePath {
+    Written(String),
+    /// What follows `env!("CARGO_MANIFEST_DIR")`.
+    InPackage(String),
 }
 
 /// The name in a declaration, and the offset at which its attributes start.
