@@ -233,3 +233,24 @@ fn privacy_hides_nothing_from_a_file_whose_module_is_not_known() {
         assert_eq!(rules, ["stale-waiter"], "{files:?}");
     }
 }
+
+#[test]
+fn a_namesake_makes_no_fault_of_a_timed_call_on_a_receiver_of_unknown_type() {
+    let phone = "pub struct Phone; impl Phone { async fn call(&self, number: u64, tries: u8) {} }";
+    let reported = |caller: &str| rules_reported(&format!("{CLIENT} {phone} {caller}"));
+    let helper = "async fn ask(pool: &pools::Pool) { pool.lease().call(next_id(), same).await; }";
+    for timed in [
+        "pub async fn timed(pool: &pools::Pool) { timeout(LIMIT, pool.lease().call(next_id(), same)).await; }",
+        &format!("{helper} pub async fn timed(pool: &pools::Pool) {{ timeout(LIMIT, ask(pool)).await; }}"),
+    ] {
+        assert_eq!(reported(timed), [""; 0], "{timed}");
+    }
+    for other in [
+        helper,
+        "pub async fn timed(phone: &Phone) { timeout(LIMIT, phone.call(1, 2)).await; }",
+        "pub async fn timed(line: &lines::Line) { timeout(LIMIT, line.call(1, 2)).await; }",
+        "pub async fn timed(pool: &pools::Pool) { timeout(LIMIT, pool.lease().call(1)).await; }",
+    ] {
+        assert_eq!(reported(other), ["resolver-without-timeout"], "{other}");
+    }
+}

@@ -15,9 +15,13 @@ impl<'p> Analysis<'p> {
 
     /// Those in production code.
     pub fn effects(&'p self, functions: &[FnId], effect: Effect) -> Vec<Point<'p>> {
+        self.steps_in(functions).filter(|it| it.is(effect)).collect()
+    }
+
+    fn steps_in(&'p self, functions: &[FnId]) -> impl Iterator<Item = Point<'p>> + use<'p> {
         let production: Vec<_> =
             functions.iter().copied().filter(|it| self.program.function(*it).is_production()).collect();
-        self.entries(&production).into_iter().flat_map(Point::all).filter(|it| it.is(effect)).collect()
+        self.entries(&production).into_iter().flat_map(Point::all)
     }
 
     fn mentions(
@@ -42,6 +46,18 @@ impl<'p> Analysis<'p> {
 
     pub fn callers(&'p self, function: Func<'p>) -> Vec<Point<'p>> {
         self.uses_of(function).iter().copied().filter(|it| matches!(it.op(), Op::Call(_))).collect()
+    }
+
+    /// The calls that fit a method, but whose receiver does not tell it from its namesakes.
+    pub fn doubtful_callers(&'p self, method: Func<'p>) -> Vec<Point<'p>> {
+        let fits = |call: &Point<'p>| {
+            *call.op() == Op::Foreign { is_method: true }
+                && call.name() == method.name()
+                && call.operands().len() == method.decl().parameters.len()
+                && call.operand(0).ty().is_open()
+                && method.is_visible_to(call.function())
+        };
+        self.steps_in(&self.calling_as_method(method)).filter(fits).collect()
     }
 
     /// Where it is built or matched.

@@ -96,7 +96,7 @@ fn entry<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> StoreEntry {
     let hops = store.puts().iter().flat_map(|it| store.waits_on(it));
     let timer = |cover: Option<Point<'p>>| {
         Answer::from(cover.or_else(|| store.entry_time_limit()).map(Point::location))
-            .or_else(|| store.waits().lost.map_or(Answer::No, Answer::Unknown))
+            .or_else(|| store.doubt_about_timers().map_or(Answer::No, Answer::Unknown))
     };
     let mut waits: Vec<_> =
         hops.map(|it| (site(it.timer.map_or(it.at, |it| it.site())), timer(it.cover.map(|it| it.site())))).collect();

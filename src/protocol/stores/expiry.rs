@@ -18,7 +18,7 @@ impl<'p> Store<'p> {
         let waits = self.waits();
         let found = waits.timers().next().map(Timer::site).or_else(|| self.entry_time_limit());
         Answer::from(found).or_else(|| {
-            match (self.unseen.or(waits.lost), self.puts().iter().any(|it| it.is_untraced)) {
+            match (self.unseen.or_else(|| self.doubt_about_timers()), self.puts().iter().any(|it| it.is_untraced)) {
                 (Some(reason), _) => Answer::Unknown(reason),
                 (_, true) if self.may_be_timed_unseen() => {
                     Answer::Unknown("its waits cannot be traced, and a timer nearby could be theirs")

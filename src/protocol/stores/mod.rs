@@ -52,6 +52,7 @@ pub(super) enum Fact<'p> {
     LookComparesId,
     HasBucketPerRequest,
     IsSerial,
+    MayBeTimedByName,
     ComesFromClock(Point<'p>),
     IsKind(Point<'p>),
     KeyCanRepeat(Point<'p>),

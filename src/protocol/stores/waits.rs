@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Store;
-use crate::analysis::{Event, Fate, Flow, Following, Next, Path, Point, TOO_LARGE, Use};
+use super::{Fact, Store};
+use crate::analysis::{Event, Fate, Flow, Following, Next, Path, Point, TOO_LARGE, Use, union};
 use crate::base::Reason;
 use crate::hir::FnId;
 use crate::ir::{Id, Key, Op};
@@ -46,7 +46,7 @@ pub struct Waits<'p> {
 impl<'p> Store<'p> {
     pub fn waits(&'p self) -> &'p Waits<'p> {
         self.waits.get_or_init(|| {
-            let mut search = Search { model: self.model, waits: Waits::default(), is_polled: false, given_away: 0 };
+            let mut search = Search::new(self.model);
             for &channel in self.puts().iter().flat_map(|it| &it.channels) {
                 if !search.waits.of_channel.contains_key(&channel) {
                     let hops = search.run(
@@ -59,6 +59,25 @@ impl<'p> Store<'p> {
             }
             search.climb()
         })
+    }
+
+    /// Why a wait with no timer in sight may have one all the same.
+    pub fn doubt_about_timers(&'p self) -> Option<Reason> {
+        let reason = "a timed call on a receiver of unknown type could be one of its waits";
+        self.waits()
+            .lost
+            .or_else(|| self.fact(Fact::MayBeTimedByName, || self.may_be_timed_by_name()).then_some(reason))
+    }
+
+    fn may_be_timed_by_name(&'p self) -> bool {
+        let (analysis, mut search) = (&self.model.analysis, Search::new(self.model));
+        let bare = self.waits().hops.iter().filter(|it| it.cover.is_none()).map(|it| it.at);
+        for function in union(bare.filter(|it| it.routine().or(it.caller()).is_none()).map(|it| it.function().id)) {
+            for call in analysis.doubtful_callers(analysis.program.function(function)) {
+                search.run((call, Path::new()), false);
+            }
+        }
+        search.climb().timers().next().is_some()
     }
 }
 
@@ -129,6 +148,10 @@ struct Search<'p> {
 }
 
 impl<'p> Search<'p> {
+    fn new(model: &'p Model<'p>) -> Self {
+        Search { model, waits: Waits::default(), is_polled: false, given_away: 0 }
+    }
+
     fn hop(&mut self, at: Point<'p>, timer: Option<Timer<'p>>) -> usize {
         let hops = &mut self.waits.hops;
         *self.waits.index.entry(at).or_insert_with(|| {
