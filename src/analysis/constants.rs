@@ -32,7 +32,7 @@ struct Evaluation<'p> {
 
 impl<'p> Point<'p> {
     pub fn numbers(self, reach: Reach) -> Numbers<'p> {
-        let mut evaluation = Evaluation { reach, open: Vec::new(), fuel: Fuel::new(1), constants: Vec::new() };
+        let mut evaluation = Evaluation { reach, open: Vec::new(), fuel: Fuel::default(), constants: Vec::new() };
         let numbers = evaluation.value(self);
         Numbers { constants: evaluation.constants, ..numbers }
     }
@@ -53,7 +53,7 @@ impl<'p> Evaluation<'p> {
             }
             self.fuel.burn()
         });
-        for (origin, path) in origins {
+        for (origin, path) in Vec::from_iter(origins) {
             let own = if self.open.contains(&origin) || !path.is_empty() || !self.fuel.burn() {
                 None
             } else {

@@ -49,6 +49,7 @@ struct Search<'p, 'a> {
     following: Following,
     flow: Flow<'p>,
     pending: VecDeque<(Point<'p>, Path)>,
+    fuel: &'a mut Fuel,
     seen: FxHashSet<(Identity, Path)>,
     entered: FxHashSet<((FnId, Id), usize, Path)>,
 }
@@ -64,7 +65,23 @@ impl<'p> Flow<'p> {
         following: Following,
         is_of_interest: &dyn Fn(&Ty) -> bool,
     ) -> Flow<'p> {
+        Flow::search(seeds, following, is_of_interest, &mut Fuel::default())
+    }
+
+    /// For a search that is made of many flows.
+    pub fn sharing(fuel: &mut Fuel, seed: (Point<'p>, Path), following: Following) -> Flow<'p> {
+        Flow::search(vec![seed], following, &|_| true, fuel)
+    }
+
+    fn search(
+        seeds: Vec<(Point<'p>, Path)>,
+        following: Following,
+        is_of_interest: &dyn Fn(&Ty) -> bool,
+        fuel: &mut Fuel,
+    ) -> Flow<'p> {
+        fuel.add_seeds(seeds.len());
         let mut search = Search {
+            fuel,
             is_of_interest,
             following,
             flow: Flow::default(),
@@ -73,9 +90,8 @@ impl<'p> Flow<'p> {
             entered: FxHashSet::default(),
         };
         seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
-        let mut fuel = Fuel::new(search.pending.len());
         while let Some((value, path)) = search.pending.pop_front() {
-            if !fuel.burn() {
+            if search.fuel.is_spent() {
                 search.flow.is_cut_short = true;
                 break;
             }
@@ -98,6 +114,7 @@ impl<'p> Point<'p> {
 
 impl<'p> Search<'p, '_> {
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
+        self.fuel.burn();
         if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), Path::from_slice(path)))) {
             self.pending.push_back((point, path));
         }
@@ -278,7 +295,7 @@ impl<'p> Search<'p, '_> {
     /// The value is now in the place that `target` refers to.
     fn fill(&mut self, target: Point<'p>, path: &Path) {
         let is_confined = matches!(self.following, Following::Parts | Following::Downward);
-        target.trace(Path::new(), Reach::Frames, |place, inner| match place.op() {
+        target.retrace(Reach::Frames, |place, inner| match place.op() {
             Op::Field(key @ Key::Field(_)) => {
                 let whole = path.iter().chain(inner).copied().collect();
                 if !is_confined {

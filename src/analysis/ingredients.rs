@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::origins::{Parts, Search};
+use super::origins::{Part, PartKey, Parts, Search};
 use super::{Memo, Path, Point, Reach};
 use crate::hir::FnId;
 use crate::ir::{Id, Key, NOTHING, Op};
@@ -13,13 +13,19 @@ use crate::knowledge::{Case, Effect, Family};
 
 /// A search that can be run from one value after another, and passes over what it has seen.
 #[derive(Default)]
-struct Ingredients {
-    search: Search<((FnId, Id), Option<Key>)>,
+struct Ingredients<'p> {
+    search: Search<'p, ((FnId, Id), Option<Key>)>,
     entered: FxHashSet<(FnId, Option<Key>)>,
 }
 
-impl Ingredients {
-    fn run<'p>(
+impl PartKey for ((FnId, Id), Option<Key>) {
+    fn of((point, path): &Part) -> Self {
+        (point.site(), path.last().copied())
+    }
+}
+
+impl<'p> Ingredients<'p> {
+    fn run(
         &mut self,
         value: Point<'p>,
         reach: Reach,
@@ -46,9 +52,8 @@ impl Ingredients {
             }
             has_origin || point.operands().len() > 0
         };
-        let ends =
-            self.search.run((value, Path::new()), |(point, path)| (point.site(), path.last().copied()), &mut step);
-        ends.into_iter().map(|(end, _)| end).collect()
+        self.search.visit((value, Path::new()));
+        std::iter::from_fn(|| self.search.next_end(&mut step)).map(|(end, _)| end).collect()
     }
 }
 
@@ -56,7 +61,7 @@ impl Ingredients {
 /// ingredients, so what has been cleared for one is not searched again for the next.
 pub struct Dependence<'p> {
     steps: Vec<Point<'p>>,
-    cleared: RefCell<Ingredients>,
+    cleared: RefCell<Ingredients<'p>>,
     answers: Memo<Point<'p>, bool>,
 }
 
@@ -121,6 +126,7 @@ impl<'p> Point<'p> {
                 names.extend(path.is_empty().then_some(it));
                 true
             });
+            let origins: Vec<_> = origins.collect();
             // Where no caller shows what a part is, the whole stands for it.
             names.extend(origins.into_iter().map(|(it, _)| it).filter(|_| reach == Reach::Callers));
             values.iter().any(|it| it.made_from(reach, |it| names.contains(&it)).is_some())

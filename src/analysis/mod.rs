@@ -131,17 +131,28 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
     }
 }
 
-/// The steps that one search may still take.
+/// The edges that one search may still follow. A step can have hundreds, as a call on a trait with many impls has.
 pub struct Fuel(usize);
 
+impl Default for Fuel {
+    fn default() -> Self {
+        Fuel(50_000)
+    }
+}
+
 impl Fuel {
-    pub fn new(seeds: usize) -> Fuel {
-        Fuel(50_000 + 100 * seeds)
+    /// Unless it is spent: a search that has lost its way finds seeds without end.
+    fn add_seeds(&mut self, seeds: usize) {
+        self.0 += if self.is_spent() { 0 } else { 100 * seeds };
     }
 
     pub fn burn(&mut self) -> bool {
         self.0 = self.0.saturating_sub(1);
-        self.0 > 0
+        !self.is_spent()
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0 == 0
     }
 }
 

@@ -32,51 +32,73 @@ pub(super) type Parts<'p> = SmallVec<[Part<'p>; 4]>;
 
 type Step<'s, 'p> = &'s mut dyn FnMut(Point<'p>, &Path, &mut Parts<'p>) -> bool;
 
-/// Visits parts nearest first, one for each key, however often it is run.
-pub(super) struct Search<K> {
+/// Visits parts nearest first, one for each key, however often it is started.
+pub(super) struct Search<'p, K> {
+    pending: VecDeque<Part<'p>>,
     seen: FxHashSet<K>,
     fuel: Fuel,
 }
 
-impl<K> Default for Search<K> {
+impl<K> Default for Search<'_, K> {
     fn default() -> Self {
-        Search { seen: FxHashSet::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher), fuel: Fuel::new(1) }
+        let seen = FxHashSet::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher);
+        Search { pending: VecDeque::new(), seen, fuel: Fuel::default() }
     }
 }
 
-impl<K: Hash + Eq> Search<K> {
+pub(super) trait PartKey: Hash + Eq {
+    fn of(part: &Part) -> Self;
+}
+
+impl<'p, K: PartKey> Search<'p, K> {
     pub fn is_cut_short(&self) -> bool {
-        self.fuel.0 == 0
+        self.fuel.is_spent()
+    }
+
+    pub fn visit(&mut self, part: Part<'p>) {
+        self.fuel.burn();
+        if !part.0.is_nothing() && self.seen.insert(K::of(&part)) {
+            self.pending.push_back(part);
+        }
     }
 
     /// `step` adds the parts that one leads to, and is false if it leads nowhere.
-    pub fn run<'p>(&mut self, seed: Part<'p>, key: impl Fn(&Part<'p>) -> K, step: Step<'_, 'p>) -> Vec<Part<'p>> {
-        let (mut parts, mut fresh, mut ends) = (VecDeque::new(), Parts::new(), Vec::new());
-        fresh.push(seed);
+    pub fn next_end(&mut self, step: Step<'_, 'p>) -> Option<Part<'p>> {
+        let mut fresh = Parts::new();
         loop {
-            parts.extend(fresh.drain(..).filter(|it| !it.0.is_nothing() && self.seen.insert(key(it))));
-            let Some(part) = parts.pop_front() else { return ends };
-            if !self.fuel.burn() || !step(part.0, &part.1, &mut fresh) {
-                ends.push(part);
+            let part = self.pending.pop_front()?;
+            let goes_on = !self.is_cut_short() && step(part.0, &part.1, &mut fresh);
+            fresh.drain(..).for_each(|it| self.visit(it));
+            if !goes_on {
+                return Some(part);
             }
         }
     }
 }
 
+impl PartKey for (Identity, Path) {
+    fn of((point, path): &Part) -> Self {
+        (point.identity(), Path::from_slice(path))
+    }
+}
+
 /// Traces that share their fuel, and pass over what an earlier one has seen.
 #[derive(Default)]
-pub struct Tracer(Search<(Identity, Path)>);
+pub struct Tracer<'p>(Search<'p, (Identity, Path)>);
 
-impl Tracer {
-    pub fn trace<'p>(
+impl<'p> Tracer<'p> {
+    pub fn trace(
         &mut self,
-        seed: Part<'p>,
+        value: Point<'p>,
         reach: Reach,
-        goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool,
-    ) -> Vec<Part<'p>> {
-        self.0.run(seed, |(point, path)| (point.identity(), Path::from_slice(path)), &mut |point, path, next| {
-            goes_on(point, path) && point.step_back(path, reach, next)
-        })
+        mut goes_on: impl FnMut(Point<'p>, &Path) -> bool,
+    ) -> impl Iterator<Item = Part<'p>> {
+        self.0.visit((value, Path::new()));
+        std::iter::from_fn(move || self.next_origin(reach, &mut goes_on))
+    }
+
+    fn next_origin(&mut self, reach: Reach, goes_on: &mut dyn FnMut(Point<'p>, &Path) -> bool) -> Option<Part<'p>> {
+        self.0.next_end(&mut |point, path, next| goes_on(point, path) && point.step_back(path, reach, next))
     }
 
     pub fn is_cut_short(&self) -> bool {
@@ -86,12 +108,25 @@ impl Tracer {
 
 impl<'p> Point<'p> {
     /// Follows a part of it back, through every point for which `goes_on` holds, and gives the points where it starts.
-    pub fn trace(self, path: Path, reach: Reach, mut goes_on: impl FnMut(Point<'p>, &Path) -> bool) -> Vec<Part<'p>> {
-        Tracer::default().trace((self, path), reach, &mut goes_on)
+    /// The search goes only as far as it must to give the next one.
+    pub fn trace(
+        self,
+        path: Path,
+        reach: Reach,
+        mut goes_on: impl FnMut(Point<'p>, &Path) -> bool,
+    ) -> impl Iterator<Item = Part<'p>> {
+        let mut tracer = Tracer::default();
+        tracer.0.visit((self, path));
+        std::iter::from_fn(move || tracer.next_origin(reach, &mut goes_on))
     }
 
-    pub fn origins(self, reach: Reach) -> Vec<Point<'p>> {
-        self.trace(Path::new(), reach, |_, _| true).into_iter().map(|(origin, _)| origin).collect()
+    /// The whole search, for the sake of the points on its way.
+    pub fn retrace(self, reach: Reach, goes_on: impl FnMut(Point<'p>, &Path) -> bool) {
+        self.trace(Path::new(), reach, goes_on).for_each(drop);
+    }
+
+    pub fn origins(self, reach: Reach) -> impl Iterator<Item = Point<'p>> {
+        self.trace(Path::new(), reach, |_, _| true).map(|(origin, _)| origin)
     }
 
     /// Adds the parts that this one is. False if it starts here.
@@ -213,7 +248,7 @@ impl<'p> Point<'p> {
             let is_passed = |it: Point<'p>, path: &Path| {
                 path.is_empty() && (!matches!(it.op(), Op::Call(_)) || it.ty().family().is_some())
             };
-            self.trace(Path::new(), Reach::Callers, is_passed).into_iter().filter_map(|(it, _)| entry(it)).collect()
+            self.trace(Path::new(), Reach::Callers, is_passed).filter_map(|(it, _)| entry(it)).collect()
         })
     }
 

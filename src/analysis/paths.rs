@@ -61,7 +61,7 @@ impl<'p> Point<'p> {
         let mut facts = Facts::default();
         facts.set(self, outcome.into());
         let (mut visits, mut seen, mut fuel) =
-            (vec![Visit { point: self, facts, from: 0 }], FxHashSet::default(), Fuel::new(1));
+            (vec![Visit { point: self, facts, from: 0 }], FxHashSet::default(), Fuel::default());
         for index in 0.. {
             let Some(Visit { point, facts, from }) = visits.get(index) else { break };
             let (point, facts) = (*point, facts.clone());
@@ -81,7 +81,7 @@ impl<'p> Point<'p> {
                 steps.reverse();
                 return Walk::Found(steps);
             }
-            if !fuel.burn() {
+            if !onward.iter().all(|_| fuel.burn()) {
                 return Walk::CutShort;
             }
             let is_return = *point.op() == Op::Exit;

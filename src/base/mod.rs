@@ -28,3 +28,8 @@ pub fn exact<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
     all.extend(items);
     all
 }
+
+/// Like `all`, but false if there is none.
+pub fn some_and_all<T>(mut items: impl Iterator<Item = T>, mut holds: impl FnMut(T) -> bool) -> bool {
+    items.next().is_some_and(&mut holds) && items.all(holds)
+}

@@ -59,11 +59,11 @@ pub struct Overrun<'p> {
 
 impl<'p> Model<'p> {
     pub fn overruns(&'p self) -> Vec<Overrun<'p>> {
-        let mut sum = Sum { model: self, ways: FxHashMap::default(), fuel: Fuel::new(1) };
+        let mut sum = Sum { model: self, ways: FxHashMap::default(), fuel: Fuel::default() };
         let overrun =
             |timer: &Timer<'p>| {
                 let allowed = timer.limit().constant().filter(|it| *it > 0.0)?;
-                sum.fuel = Fuel::new(1);
+                sum.fuel = Fuel::default();
                 let way = sum.of_future(timer.subject);
                 let (total, terms) = (way.total(), way.terms());
                 // One longer wait with nothing after it is only being cut short.

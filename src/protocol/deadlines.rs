@@ -116,12 +116,9 @@ impl<'p> Model<'p> {
             || timers.iter().any(|(_, it)| uses(it));
         let constant = |(step, timer): &(Point<'p>, Timer<'p>)| {
             let seconds = timer.limit().constant().filter(|_| is_for_this_call)?;
-            let is_own_choice = timer
-                .limit()
-                .origins(Reach::Frames)
-                .iter()
-                .all(|it| it.caller().is_none() || it.function().is_constant())
-                || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
+            let is_own_choice =
+                timer.limit().origins(Reach::Frames).all(|it| it.caller().is_none() || it.function().is_constant())
+                    || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
             let is_aside = || {
                 step.loops().next().is_some()
                     || step.guards().any(|(test, holds)| says_expired(test, holds, &is_given))
@@ -201,7 +198,7 @@ fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -
 
 /// Whether a time is the given one itself, perhaps in other units.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
-    let ends = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it));
+    let ends: Vec<_> = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it)).collect();
     ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)))
         && ends.into_iter().any(|(end, _)| {
             is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))

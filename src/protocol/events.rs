@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use crate::analysis::{Fate, Point, Reach};
+use crate::base::some_and_all;
 use crate::hir::FnId;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading};
@@ -81,13 +82,11 @@ fn later_users(value: Point<'_>) -> Vec<Point<'_>> {
 pub fn is_own_work(read: Point) -> bool {
     let source = read.operand(0);
     let is_opened = || {
-        let origins = source.origins(Reach::Frames);
-        !origins.is_empty()
-            && origins.iter().all(|it| {
-                it.caller().is_some()
-                    && !matches!(it.op(), Op::Parameter(_))
-                    && read.stack().skip(1).any(|call| it.stack().any(|own| own == call))
-            })
+        some_and_all(source.origins(Reach::Frames), |it| {
+            it.caller().is_some()
+                && !matches!(it.op(), Op::Parameter(_))
+                && read.stack().skip(1).any(|call| it.stack().any(|own| own == call))
+        })
     };
     source.ty().family().is_some_and(Family::is_future)
         || (matches!(read.name(), "poll" | "poll_unpin") && read.operands().len() == 2)

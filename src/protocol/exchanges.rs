@@ -186,7 +186,7 @@ impl<'p> Model<'p> {
     pub(super) fn socket_limits(&'p self) -> Vec<(Point<'p>, Vec<Point<'p>>)> {
         let options =
             self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::ReadLimit), Effect::ReadLimit);
-        let is_set = |it: &Point<'p>| !it.last_operand().origins(Reach::Frames).is_empty();
+        let is_set = |it: &Point<'p>| it.last_operand().origins(Reach::Frames).next().is_some();
         let uses = |option: Point<'p>| {
             let values =
                 option.operand(0).places(Reach::Callers).into_iter().flat_map(|it| self.analysis.values_of(it));
@@ -223,7 +223,7 @@ impl<'p> Model<'p> {
     fn aborted_exchanges(&'p self) -> Vec<Abandoned<'p>> {
         let aborts = self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Abort), Effect::Abort);
         let abandoned = |abort: Point<'p>| {
-            let mut spawns = abort.operand(0).origins(Reach::Anywhere).into_iter().filter(|it| it.is(Effect::Spawn));
+            let mut spawns = abort.operand(0).origins(Reach::Anywhere).filter(|it| it.is(Effect::Spawn));
             spawns.find_map(|spawn| {
                 let is_shared =
                     |it: &Exchange<'p>| self.analysis.type_of(it.source).is_shared && it.step.loops().next().is_none();
@@ -268,8 +268,8 @@ fn is_made_for_one_reply(source: Point) -> bool {
                 && !it.ty().is(Family::Connection)
                 && source.ty().is(Family::Receiver)
     };
-    let origins = source.trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Item(_)));
-    origins.iter().any(|(it, _)| is_made(it) && it.loops().count() >= source.loops().count())
+    let mut origins = source.trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Item(_)));
+    origins.any(|(it, _)| is_made(&it) && it.loops().count() >= source.loops().count())
 }
 
 impl<'p> Timer<'p> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::stores::{Fact, Pick, Purpose, Put, Take};
 use super::{Exchange, Model, Shape, Store};
-use crate::analysis::{Following, Path, Point, Reach};
+use crate::analysis::{Following, Point, Reach, Tracer};
 use crate::hir::{Field, TypeDef};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family, names};
@@ -201,30 +201,23 @@ impl<'p> Store<'p> {
     }
 
     fn fault_in(&'p self, key: Point<'p>) -> Option<(Point<'p>, &'static str)> {
-        let (mut steps, mut pending, mut seen) = (Vec::new(), vec![key], FxHashSet::default());
-        // Only a key that is nothing but such a number can be said to repeat.
+        let is_state = |it: Point| {
+            it.field().is_some_and(|field| is_part_of_self(it) || it.analysis().types().field(field).is_locked)
+                && is_changed(it)
+        };
+        let (mut first, mut pending, mut tracer) = (None, vec![key], Tracer::default());
         while let Some(value) = pending.pop() {
-            let is_state = |it: Point| {
-                it.field().is_some_and(|field| is_part_of_self(it) || it.analysis().types().field(field).is_locked)
-                    && is_changed(it)
-            };
-            for (origin, _) in value.trace(Path::new(), Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
+            for (origin, _) in tracer.trace(value, Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
                 match origin.op() {
-                    _ if !seen.insert(origin) => {}
                     Op::Literal(_) => {}
                     Op::Foreign { is_method: false } if origin.name() == "format" => pending.extend(origin.operands()),
-                    Op::Binary(_) | Op::Make { .. } | Op::Effect(Effect::InUnits(_)) => {
-                        steps.push(origin);
-                        pending.extend(origin.operands().filter(|_| origin.effect().is_none()));
-                    }
-                    _ => steps.push(origin),
+                    Op::Binary(_) | Op::Make { .. } => pending.extend(origin.operands()),
+                    // Only a key that is nothing but such numbers can be said to repeat.
+                    _ => first = first.or(Some((origin, self.fault_of(origin)?))),
                 }
             }
         }
-        let sources: Vec<_> =
-            steps.into_iter().filter(|it| !matches!(it.op(), Op::Binary(_) | Op::Make { .. })).collect();
-        let faults: Option<Vec<_>> = sources.iter().map(|it| self.fault_of(*it).map(|why| (*it, why))).collect();
-        faults?.into_iter().next()
+        first.filter(|_| !tracer.is_cut_short())
     }
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {

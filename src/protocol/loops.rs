@@ -57,8 +57,7 @@ impl<'p> Timer<'p> {
         let is_fresh = |time: Point<'p>| match time.ty().is(Family::Instant) {
             true => time
                 .origins(Reach::Frames)
-                .iter()
-                .all(|it| head.encloses(*it) && it.operands().any(|it| it.core().is(Effect::Now))),
+                .all(|it| head.encloses(it) && it.operands().any(|it| it.core().is(Effect::Now))),
             false => !time.is_deadline(),
         };
         Some(head).filter(|head| {
@@ -132,7 +131,6 @@ impl<'p> Model<'p> {
                         .core()
                         .operand(0)
                         .origins(Reach::Anywhere)
-                        .into_iter()
                         .find(|it| it.is(Effect::Interval))
                         .map(|it| it.last_operand().constant());
                     match (period, timer.limit().constant()) {
@@ -253,7 +251,7 @@ fn next_turn<'p>(head: Point<'p>) -> impl Fn(Event<'p>) -> Next {
 
 fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
     let outlives_turn =
-        |value: Point<'p>| value.origins(Reach::Frames).iter().all(|it| !it.stack().any(|it| head.encloses(it)));
+        |value: Point<'p>| value.origins(Reach::Frames).all(|it| !it.stack().any(|it| head.encloses(it)));
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
     // A person types a line at a time, and no frames.
     let is_terminal = || {

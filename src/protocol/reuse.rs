@@ -2,6 +2,7 @@
 
 use super::{Exchange, Model};
 use crate::analysis::{Event, Next, Path, Point, Reach, Summary, Walk};
+use crate::base::some_and_all;
 use crate::hir::FnId;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Reading};
@@ -117,12 +118,8 @@ pub(super) fn owners_of(source: Point) -> FxHashSet<FnId> {
             matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver);
         !(is_constructor || it.is(Effect::Take) || matches!(it.op(), Op::Item(_)))
     });
-    owners.extend(
-        ends.into_iter()
-            .map(|(end, _)| end)
-            .filter(|it| !matches!(it.op(), Op::Parameter(_) | Op::Item(_)))
-            .map(|it| it.anchor().function().id),
-    );
+    let makers: Vec<_> = ends.filter(|(it, _)| !matches!(it.op(), Op::Parameter(_) | Op::Item(_))).collect();
+    owners.extend(makers.into_iter().map(|(it, _)| it.anchor().function().id));
     owners
 }
 
@@ -131,9 +128,8 @@ pub(super) fn is_remade<'p>(source: Point<'p>, step: Point<'p>) -> bool {
     let ends = source.trace(Path::new(), Reach::Callers, |it, _| {
         !matches!(it.op(), Op::Call(_)) || it.callees().any(|it| it.function().decl().has_receiver)
     });
-    !ends.is_empty()
-        && ends.iter().all(|(end, _)| {
-            !matches!(end.op(), Op::Parameter(_))
-                && end.loops().next().is_some_and(|head| head.encloses(step) || head.function() != step.function())
-        })
+    some_and_all(ends, |(end, _)| {
+        !matches!(end.op(), Op::Parameter(_))
+            && end.loops().next().is_some_and(|head| head.encloses(step) || head.function() != step.function())
+    })
 }

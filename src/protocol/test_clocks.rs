@@ -148,7 +148,7 @@ impl<'p> Test<'p> {
     fn runs_against(self, timeout: Timing<'p>, delay: Timing<'p>) -> bool {
         // The test's own pause comes before or after a wait, but a configured timeout goes on running through it.
         let is_wait = !self.model.timers_at(timeout.at).is_empty()
-            || timeout.value.origins(Reach::Frames).iter().all(|it| it.function() != self.entry.function());
+            || timeout.value.origins(Reach::Frames).all(|it| it.function() != self.entry.function());
 
         delay.at != timeout.at
             && !(is_wait && delay.is_in_place && delay.at.routine().is_none())

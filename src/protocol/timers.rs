@@ -95,11 +95,13 @@ impl<'p> Point<'p> {
         let is_own = |it: Point| {
             matches!(it.op(), Op::Parameter(_)) && it.entry().is_nothing() && it.function() == self.function()
         };
-        let ends = self
+        let mut ends = self
             .trace(Path::new(), Reach::Frames, |it, _| !is_own(it) && !matches!(it.op(), Op::Call(_) | Op::Field(_)));
-        ends.into_iter().find_map(|(end, _)| {
-            if let Op::Parameter(index) = end.op() { is_own(end).then_some(*index as usize) } else { None }
-        })
+        ends.find_map(
+            |(end, _)| {
+                if let Op::Parameter(index) = end.op() { is_own(end).then_some(*index as usize) } else { None }
+            },
+        )
     }
 
     /// The futures of a race, each with its place.
@@ -186,8 +188,8 @@ impl<'p> Model<'p> {
         };
         let loose = |timer: &Timer<'p>| {
             let is_wrapper = |it: Point| it.ty().is_open() || it.ty().is(Family::Future);
-            let origins = timer.subject.trace(Path::new(), Reach::Frames, |it, _| is_wrapper(it));
-            let subject = origins.first().map_or(timer.subject, |it| it.0);
+            let mut origins = timer.subject.trace(Path::new(), Reach::Frames, |it, _| is_wrapper(it));
+            let subject = origins.next().map_or(timer.subject, |it| it.0);
             let receiver = if subject.core().is_read() { subject.core().operand(0) } else { subject };
             let (resolver, payload) = match receiver.ty().family() {
                 _ if receiver.is(Effect::Park) || is_promise(receiver.ty()) => (Resolver::Promise, None),

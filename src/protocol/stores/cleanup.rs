@@ -182,10 +182,10 @@ impl<'p> Store<'p> {
             .into_iter()
             .filter(|it| matches!(it.op(), Op::Call(_)) && it.function() == exit.function());
         let is_made_here = |call: Point<'p>| {
-            let ends = call.operand(0).trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_)));
+            let mut ends = call.operand(0).trace(Path::new(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_)));
             call.operands().len() > 0
                 && call.operand(0).ty().family().is_none()
-                && ends.iter().all(|(end, _)| {
+                && ends.all(|(end, _)| {
                     matches!(end.op(), Op::Call(_)) && end.callees().all(|it| !it.function().decl().has_receiver)
                 })
         };

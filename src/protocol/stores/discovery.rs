@@ -261,11 +261,10 @@ impl<'p> Discovery<'p> {
                     && !it.is(Effect::Take)
                     && !matches!(it.op(), Op::Wrap(_))
             };
-            let ends: Vec<_> = analysis
-                .writes(field)
-                .into_iter()
-                .flat_map(|it| it.trace(own.clone(), Reach::Callers, &mut is_same))
-                .collect();
+            let mut ends = Vec::new();
+            for value in analysis.writes(field) {
+                ends.extend(value.trace(own.clone(), Reach::Callers, &mut is_same));
+            }
             for other in ends
                 .into_iter()
                 .filter(|(_, inner)| path.starts_with(inner))
@@ -293,12 +292,9 @@ impl<'p> Discovery<'p> {
 
 /// Whether an access goes through a lock, or through a borrow that others can have too.
 fn is_reached_in_common(access: Point) -> bool {
-    let mut is_common = false;
-    access.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
+    let is_common = |it: Point| {
         let is_shared_self = it.is_receiver() && it.function().decl().parameters[0].ty.passing() == Passing::Shared;
-        is_common |= it.is(Effect::Lock)
-            || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))));
-        !is_common
-    });
-    is_common
+        it.is(Effect::Lock) || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))))
+    };
+    access.operand(0).trace(Path::new(), Reach::Frames, |it, _| !is_common(it)).any(|(it, _)| is_common(it))
 }

@@ -263,11 +263,8 @@ impl<'p> Store<'p> {
         let own = wait.anchor().function();
         let takes_limit = |timer: Timer<'p>| {
             let twin = timer.at.anchor().function();
-            let is_given = timer
-                .limit()
-                .origins(Reach::Frames)
-                .iter()
-                .any(|it| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver());
+            let is_given =
+                timer.limit().origins(Reach::Frames).any(|it| matches!(it.op(), Op::Parameter(_)) && !it.is_receiver());
             twin.owner() == own.owner() && is_given && twin.decl().parameters.len() == own.decl().parameters.len() + 1
         };
         self.waits().timers().any(takes_limit)

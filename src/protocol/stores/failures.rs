@@ -128,7 +128,6 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
         };
         operand
             .trace(Path::new(), Reach::Frames, goes_on)
-            .iter()
             .any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
     let (tests, dependence) = (Memo::default(), Dependence::on([value]));

@@ -3,6 +3,7 @@
 use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, StoreRole, Take};
 use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach};
+use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
 use crate::syntax::outline::{Passing, TypeKind};
@@ -68,19 +69,13 @@ impl<'p> Store<'p> {
         let is_open = |it: Point| {
             matches!(it.op(), Op::Parameter(_)) && it.is_exposed() || it.users().any(|it| *it.op() == Op::Lend)
         };
-        let origins = || {
-            value
-                .trace(Default::default(), Reach::Callers, |it, _| !is_open(it))
-                .into_iter()
-                .map(|(it, _)| it)
-                .collect::<Vec<_>>()
-        };
-        let is_constant = |it: &Point| {
+        let origins = value.trace(Default::default(), Reach::Callers, |it, _| !is_open(it)).map(|(it, _)| it);
+        let is_constant = |it: Point| {
             matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0)
         };
         value.ty().declared().is_some_and(is_plain_enum)
             || (names::KIND.is_in(value.core().name()) && !names::IDENTITY.is_in(value.core().name()))
-            || (!origins().is_empty() && origins().iter().all(is_constant) && value.fresh_source().is_none())
+            || (some_and_all(origins, is_constant) && value.fresh_source().is_none())
     }
 
     fn has_bucket_per_request(&'p self) -> bool {
@@ -92,7 +87,7 @@ impl<'p> Store<'p> {
         let is_request_id = |it: Point<'p>| {
             key.is_some_and(|it| names::IDENTITY.has(it))
                 || it.fresh_source().is_some()
-                || (it.origins(Reach::Callers).iter().all(|it| matches!(it.op(), Op::Parameter(_)))
+                || (it.origins(Reach::Callers).all(|it| matches!(it.op(), Op::Parameter(_)))
                     && names::IDENTITY.has(it.name()))
         };
         !self.outer_accesses.is_empty() && self.puts().iter().filter_map(Put::key).any(is_request_id)

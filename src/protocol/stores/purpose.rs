@@ -2,6 +2,7 @@
 
 use super::{Pick, Purpose, Shape, Store, Take};
 use crate::analysis::{Point, Reach, Use};
+use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, names};
 use crate::protocol::events::Input;
@@ -169,7 +170,7 @@ impl<'p> Store<'p> {
     /// Whether it runs because something other than a lookup has failed.
     pub(super) fn follows_failure(&self, step: Point<'p>) -> bool {
         let is_computed = |value: Point<'p>| {
-            !value.trace(Default::default(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_))).is_empty()
+            value.trace(Default::default(), Reach::Frames, |it, _| !matches!(it.op(), Op::Call(_))).next().is_some()
         };
         let failed = |(test, holds): (Point<'p>, bool)| {
             let named = (holds && matches!(test.op(), Op::Is(Case::Variant(..))) && names::FAILURE.is_in(test.name()))
@@ -204,5 +205,5 @@ pub(super) fn is_failure(value: Point) -> bool {
     };
     let ends = value
         .trace(Default::default(), Reach::Callers, |it, path| !(path.is_empty() && matches!(it.op(), Op::Wrap(_))));
-    !ends.is_empty() && ends.into_iter().all(|(end, path)| path.is_empty() && is_error(end))
+    some_and_all(ends, |(end, path)| path.is_empty() && is_error(end))
 }

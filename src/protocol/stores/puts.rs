@@ -84,8 +84,7 @@ impl<'p> Store<'p> {
             Put { at, site, value: at.last_operand(), channels: Vec::new(), is_untraced: self.resolver.is_none() };
         let (model, mut pending, mut tracer) = (self.model, vec![put.value], Tracer::default());
         while let Some(value) = pending.pop().filter(|_| self.resolver.is_some() && !tracer.is_cut_short()) {
-            let mut goes_on = |it: Point<'p>, _: &Path| !self.is_access(it) && !it.is_read();
-            for (origin, path) in tracer.trace((value, Path::new()), Reach::Anywhere, &mut goes_on) {
+            for (origin, path) in tracer.trace(value, Reach::Anywhere, |it, _| !self.is_access(it) && !it.is_read()) {
                 let has_resolver = |it: &Point| !it.is_nothing() && model.may_hold_resolver(it.ty());
                 match origin.op() {
                     _ if self.is_access(origin) => {}

@@ -73,9 +73,9 @@ fn shifted_fields<'p>(analysis: &'p Analysis<'p>) -> Vec<Field<'p>> {
 
 /// An index that is computed from anything, or counted up, stands for no end.
 fn can_be_fixed_at_zero(index: Point) -> bool {
-    let ends =
+    let mut ends =
         index.trace(Path::new(), Reach::Callers, |it, path| path.is_empty() && it.assignments().next().is_none());
-    ends.iter().any(|(end, _)| *end.op() == Op::Literal(Literal::Int(0)))
+    ends.any(|(end, _)| *end.op() == Op::Literal(Literal::Int(0)))
 }
 
 /// A `Vec` or a slice has no `pop_front`.

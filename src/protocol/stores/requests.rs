@@ -43,10 +43,9 @@ impl<'p> Store<'p> {
         let is_variant = |(test, holds): &(Point, bool)| *holds && matches!(test.op(), Op::Is(Case::Variant(..)));
         let arm = put.guards().take_while(|(test, _)| test.id > step.id).find(is_variant);
         let is_for_first_waiter = || {
-            step.guards().take(1).any(|(test, _)| {
-                test.made_from(Reach::Frames, |it| it.is(Effect::IsEmpty) && self.is_access(it)).is_some()
-                    && !put.guards().any(|it| it.0 == test)
-            })
+            let mut looks = self.accesses.iter().filter(|it| it.is(Effect::IsEmpty));
+            let own = step.guards().next().map(|(test, _)| test).filter(|test| !put.guards().any(|it| it.0 == *test));
+            own.is_some_and(|test| looks.any(|it| test.depends_on(*it)))
         };
         arm.is_none() && !is_for_first_waiter()
     }
@@ -189,7 +188,7 @@ impl<'p> Store<'p> {
                 .flatten()
                 .map(|it| it.taken)
                 .collect();
-            access.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
+            access.operand(0).retrace(Reach::Frames, |it, _| {
                 locks.extend(it.is(Effect::Lock).then_some(it));
                 true
             });
@@ -224,11 +223,9 @@ fn settings_of(message: Point) -> Vec<Point> {
 /// Whether the routine of a step is given the store from behind its lock.
 fn is_lent_locked<'p>(put: &Put<'p>, step: Point<'p>) -> bool {
     let is_given = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.entry().site() == step.entry().site();
-    let ends = |value: Point<'p>, stops: &dyn Fn(Point<'p>) -> bool| {
-        value
-            .trace(Path::new(), Reach::Callers, |it, _| !it.is(Effect::Lock) && !stops(it))
-            .into_iter()
-            .map(|(it, _)| it)
-    };
-    ends(put.at.operand(0), &is_given).any(|it| is_given(it) && ends(it, &|_| false).any(|it| it.is(Effect::Lock)))
+    let is_lock = |it: Point| it.is(Effect::Lock);
+    let is_locked =
+        |value: Point<'p>| value.trace(Path::new(), Reach::Callers, |it, _| !is_lock(it)).any(|(it, _)| is_lock(it));
+    let mut ends = put.at.operand(0).trace(Path::new(), Reach::Callers, |it, _| !is_lock(it) && !is_given(it));
+    ends.any(|(it, _)| is_given(it) && is_locked(it))
 }

@@ -227,7 +227,7 @@ impl<'p> Store<'p> {
             && !self.is_read_from_wire();
         let mut given = Vec::new();
         for put in self.puts() {
-            put.value.trace(Default::default(), Reach::Frames, |it, _| {
+            put.value.retrace(Reach::Frames, |it, _| {
                 given.push(it.name());
                 matches!(it.op(), Op::Local { .. } | Op::Parameter(_) | Op::Wrap(_))
             });
@@ -247,7 +247,7 @@ impl<'p> Store<'p> {
             matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert | Effect::Pop(_))) && !self.is_access(it)
         };
         let is_kept = |value: Point<'p>| {
-            let origins = value.origins(Reach::Frames).into_iter().filter(|it| it.function() == value.function());
+            let origins = value.origins(Reach::Frames).filter(|it| it.function() == value.function());
             origins.flat_map(|it| it.flow(Following::Parts).uses).any(|it| it.position > 0 && is_stock(it.user))
         };
         let is_taken_from_stock = |value: Point<'p>| {

@@ -153,7 +153,7 @@ impl<'p> Store<'p> {
             Place::Static(_) => None,
         };
         let origins = || read.operand(0).trace(Default::default(), Reach::Anywhere, |it, _| !it.is_read());
-        read.is_read() && origins().into_iter().flat_map(|(it, _)| keepers(it)).any(|it| Some(it) == owner)
+        read.is_read() && origins().flat_map(|(it, _)| keepers(it)).any(|it| Some(it) == owner)
     }
 }
 

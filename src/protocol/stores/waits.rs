@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fact, Store};
-use crate::analysis::{Event, Fate, Flow, Following, Next, Path, Point, TOO_LARGE, Use, union};
+use crate::analysis::{Event, Fate, Flow, Following, Fuel, Next, Path, Point, TOO_LARGE, Use, union};
 use crate::base::Reason;
 use crate::hir::FnId;
 use crate::ir::{Id, Key, Op};
@@ -142,6 +142,7 @@ impl<'p> Waits<'p> {
 struct Search<'p> {
     model: &'p Model<'p>,
     waits: Waits<'p>,
+    fuel: Fuel,
     is_polled: bool,
     /// How many futures have gone to code that is out of sight.
     given_away: usize,
@@ -149,7 +150,7 @@ struct Search<'p> {
 
 impl<'p> Search<'p> {
     fn new(model: &'p Model<'p>) -> Self {
-        Search { model, waits: Waits::default(), is_polled: false, given_away: 0 }
+        Search { model, waits: Waits::default(), fuel: Fuel::default(), is_polled: false, given_away: 0 }
     }
 
     fn hop(&mut self, at: Point<'p>, timer: Option<Timer<'p>>) -> usize {
@@ -184,7 +185,7 @@ impl<'p> Search<'p> {
         let (mut hops, mut futures, mut seen) = (Vec::new(), vec![future], FxHashSet::default());
         let mut is_given_away = false;
         while let Some(future) = futures.pop() {
-            let flow = Flow::of([future], Following::Future);
+            let flow = Flow::sharing(&mut self.fuel, future, Following::Future);
             self.waits.lost = self.waits.lost.or(flow.is_cut_short.then_some(TOO_LARGE));
             for used in flow.uses.iter().filter(|it| seen.insert((it.user, it.path.clone()))) {
                 let (user, is_whole) = (used.user, used.path.is_empty());
