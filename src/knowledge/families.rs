@@ -70,6 +70,8 @@ pub(super) enum Known {
     Shared,
     /// It stands for its last argument: embassy names the kind of lock first.
     Locked,
+    /// A queue with a `pop_front` and a `pop_back`.
+    Deque,
     /// A bound that says nothing about what a value is.
     Marker,
 }
@@ -85,7 +87,8 @@ const TYPES: &[(Known, &str)] = {
         (Wrapper, "Box Pin Ref RefMut ManuallyDrop Cow OnceCell OnceLock Lazy LazyLock LazyCell Fuse Into AsRef"),
         (Wrapper, "CachePadded Wrapping NonZero *MutexGuard *ReadGuard *WriteGuard"),
         (Marker, "Send Sync Unpin Sized Clone Copy Debug Default From Display Eq PartialEq Hash Ord"),
-        (Is(Queue), "Vec VecDeque LinkedList SmallVec ArrayVec Deque"),
+        (Is(Queue), "Vec SmallVec ArrayVec"),
+        (Deque, "VecDeque LinkedList Deque"),
         (Is(Fifo), "SegQueue ArrayQueue ConcurrentQueue"),
         (Is(Slab), "Slab SlotMap"),
         (Is(Tasks), "FuturesUnordered FuturesOrdered JoinSet JoinMap"),

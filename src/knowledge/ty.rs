@@ -44,6 +44,8 @@ pub struct Ty {
     pub layers: u8,
     pub is_shared: bool,
     pub is_locked: bool,
+    /// A queue, and no vector or slice.
+    pub is_deque: bool,
     /// It may be in one more `Result`, which is taken to be `Ok`: no verdict should turn on a poisoned lock.
     pub is_lock_result: bool,
 }

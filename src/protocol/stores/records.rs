@@ -6,7 +6,7 @@ use crate::analysis::{Analysis, Path, Place, Point, Reach};
 use crate::hir::Field;
 use crate::ir::{Key, Literal, Op};
 use crate::knowledge::{Effect, End, Family, Ty};
-use crate::syntax::outline::{TypeExpr, Usages};
+use crate::syntax::outline::Usages;
 
 impl<'p> Discovery<'p> {
     pub(super) fn queues_of_records(&mut self, fields: &[Field<'p>]) {
@@ -23,9 +23,8 @@ impl<'p> Discovery<'p> {
                 analysis.program.can_see(*package, queue.package())
                     && (element.is_open() || ty.element().is_open() || element.head == ty.element().head)
             };
-            let has_two_ends = shifted.contains(&field)
-                || shifted.contains(&queue)
-                || (!is_vector(&queue.decl().ty) && popped.iter().any(may_be_it));
+            let has_two_ends =
+                shifted.contains(&field) || shifted.contains(&queue) || (ty.is_deque && popped.iter().any(may_be_it));
             if has_two_ends && !self.fields.contains(&(field.id, path.clone())) {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
@@ -76,15 +75,4 @@ fn can_be_fixed_at_zero(index: Point) -> bool {
     let mut ends =
         index.trace(Path::new(), Reach::Callers, |it, path| path.is_empty() && it.assignments().next().is_none());
     ends.any(|(end, _)| *end.op() == Op::Literal(Literal::Int(0)))
-}
-
-/// A `Vec` or a slice has no `pop_front`.
-fn is_vector(ty: &TypeExpr) -> bool {
-    match ty {
-        TypeExpr::Named(_, arguments) => {
-            ty.name() == "Vec" || (ty.name() != "VecDeque" && arguments.last().is_some_and(is_vector))
-        }
-        TypeExpr::Borrowed(_, inner) => is_vector(inner),
-        _ => true,
-    }
 }
