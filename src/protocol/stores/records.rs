@@ -1,12 +1,14 @@
 //! Queues that hold no resolver, and may be taken from at both ends.
 
+use rustc_hash::FxHashSet;
+
 use super::Shape;
 use super::discovery::{Discovery, Found};
 use crate::analysis::{Analysis, Path, Place, Point, Reach};
 use crate::hir::Field;
 use crate::ir::{Key, Literal, Op};
 use crate::knowledge::{Effect, End, Family, Ty};
-use crate::syntax::outline::Usages;
+use crate::syntax::outline::{Passing, Usages};
 
 impl<'p> Discovery<'p> {
     pub(super) fn queues_of_records(&mut self, fields: &[Field<'p>]) {
@@ -25,10 +27,23 @@ impl<'p> Discovery<'p> {
             };
             let has_two_ends =
                 shifted.contains(&field) || shifted.contains(&queue) || (ty.is_deque && popped.iter().any(may_be_it));
-            if has_two_ends && !self.fields.contains(&(field.id, path.clone())) {
+            if has_two_ends && !self.fields.contains(&(field.id, path.clone())) && !self.is_branch(queue) {
                 self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
             }
         }
+    }
+
+    /// Whether a queue's elements own more of its kind, as the nodes of a tree do. Such data goes everywhere.
+    fn is_branch(&self, queue: Field<'p>) -> bool {
+        let (program, types) = (self.model.analysis.program, self.model.analysis.types());
+        let is_owned = |it: &Field<'p>| it.decl().ty.passing() == Passing::Value && !types.field(*it).is_shared;
+        let elements = types.field(queue).arguments().iter().filter(|it| is_owned(&queue) && !it.is_shared);
+        let (mut pending, mut owned) = (Vec::from_iter(elements), FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            let fields = ty.declared().filter(|it| owned.insert(*it)).map(|it| program.type_def(it).fields());
+            pending.extend(fields.into_iter().flatten().filter(is_owned).map(|it| types.field(it)));
+        }
+        owned.contains(&queue.owner().id)
     }
 
     /// The queues that a field is or wraps, each with that field and the way from it.
