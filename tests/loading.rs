@@ -110,6 +110,61 @@ fn a_body_that_cannot_mean_the_item_is_not_parsed() {
 }
 
 #[test]
+fn the_users_of_a_tree_or_of_a_vector_under_an_alias_are_not_parsed() {
+    let is_parsed = |types: &str, take: &str| {
+        let code = format!(
+            "{types} pub struct Node {{ parts: Parts }}
+            fn shift(node: &mut Node) {{ node.parts.{take}; }}
+            fn undo<T>(queue: &mut VecDeque<T>) {{ queue.pop_back(); }}
+            fn count(node: &Node) {{ node.parts.len(); let = ; }}"
+        );
+        Project::with(&[("a.rs", &code)]).run(&[]).status == 2
+    };
+    assert!(is_parsed("type Parts = VecDeque<u64>;", "pop_front()"));
+    assert!(!is_parsed("type Parts = Vec<u64>;", "first()"));
+    assert!(is_parsed("type Parts = Vec<Part>; struct Part(Weak<Node>);", "remove(0)"));
+    assert!(is_parsed("type Parts = Vec<Part>; struct Part(&'static Node);", "remove(0)"));
+    assert!(is_parsed("type Parts = Arc<Mutex<Vec<Part>>>; struct Part(Node);", "lock().remove(0)"));
+    assert!(!is_parsed("type Parts = Vec<Part>; enum Part { Leaf, Inner(Box<Node>) }", "remove(0)"));
+}
+
+#[test]
+fn a_key_is_traced_no_further_than_its_first_part_that_cannot_repeat() {
+    let is_parsed = |serial: &str| {
+        let code = format!(
+            "{CLIENT} pub struct Realm {{ number: u64 }}
+            pub async fn ask(client: &Client, realm: &Realm, is_local: bool) {{
+                client.call(if is_local {{ {serial} }} else {{ realm.number }}, same).await;
+            }}
+            fn found() -> Realm {{ let = ; Realm {{ number: 1 }} }}"
+        );
+        Project::with(&[("a.rs", &code)]).run(&["--select", "reused-id"]).status == 2
+    };
+    assert!(is_parsed("0"));
+    assert!(!is_parsed("rand::random()"));
+}
+
+#[test]
+fn a_wait_whose_timer_is_too_far_to_find_is_not_called_untimed() {
+    let verdict = |size: usize, end: &str| {
+        let layer = |it| format!("struct L{it}; impl Layer for L{it} {{ fn wrap<F>(&self, it: F) -> F {{ it }} }}");
+        let (layers, steps) = (String::from_iter((0..size).map(layer)), "let it = layer.wrap(it);".repeat(size));
+        let code = format!(
+            "{CLIENT} trait Layer {{ fn wrap<F>(&self, it: F) -> F; }} {layers}
+            pub async fn near(client: &Client) {{ timeout(LIMIT, client.call(next_id(), same)).await; }}
+            async fn inner(client: &Client) {{ client.call(next_id(), same).await; }}
+            pub async fn far(client: &Client, layer: &impl Layer) {{ let it = inner(client); {steps} {end}.await; }}"
+        );
+        let report = Project::with(&[("a.rs", &code)]).json(&["--list-stores", "--select", "all"]);
+        let own = each(&report["stores"][0]["verdicts"]).find(|it| it["rule"] == "untimed-wait");
+        text(&own.unwrap()["result"]).to_owned()
+    };
+    assert_eq!(verdict(1, "it"), "reported");
+    assert_eq!(verdict(1, "timeout(LIMIT, it)"), "silent");
+    assert_eq!(verdict(200, "timeout(LIMIT, it)"), "unknown");
+}
+
+#[test]
 fn a_queue_of_records_is_found_however_its_ends_are_popped() {
     let code = |queue: &str, oldest: &str, newest: &str| {
         format!(

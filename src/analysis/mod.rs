@@ -141,9 +141,8 @@ impl Default for Fuel {
 }
 
 impl Fuel {
-    /// Unless it is spent: a search that has lost its way finds seeds without end.
     fn add_seeds(&mut self, seeds: usize) {
-        self.0 += if self.is_spent() { 0 } else { 100 * seeds };
+        self.0 += 100 * seeds;
     }
 
     pub fn burn(&mut self) -> bool {

@@ -26,7 +26,8 @@ impl<'p> Point<'p> {
         let is_counter = |it: Point<'p>| {
             let is_number = matches!(it.ty().family(), Some(Family::Number(_)));
             let reads = |field| {
-                if is_number {
+                // A generic field is another number in each place that holds its owner.
+                if is_number && !it.analysis().types().field(field).is_generic() {
                     it.analysis().reads(field)
                 } else {
                     it.steps().filter(|it| it.field() == Some(field)).collect()

@@ -59,6 +59,10 @@ impl<'p> Store<'p> {
         self.require_pairing().and(require(self.role().0 == StoreRole::Replies, self.role().1))
     }
 
+    pub(super) fn require_all_waits_followed(&'p self) -> Result<(), Silence> {
+        self.waits().lost.filter(|_| self.waits().is_cut_short).map_or(Ok(()), |reason| Err(Silence::Unknown(reason)))
+    }
+
     pub(super) fn require_all_in_sight(&self) -> Result<(), Silence> {
         self.unseen.map_or(Ok(()), |reason| Err(Silence::Unknown(reason)))
     }

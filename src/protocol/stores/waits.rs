@@ -39,6 +39,8 @@ pub struct Waits<'p> {
 
     pub is_only_polled: bool,
     pub lost: Option<Reason>,
+    /// Some hops may be missing.
+    pub is_cut_short: bool,
     index: FxHashMap<Point<'p>, usize>,
     by_function: FxHashMap<FnId, Vec<Id>>,
 }
@@ -63,7 +65,7 @@ impl<'p> Store<'p> {
 
     /// Why a wait with no timer in sight may have one all the same.
     pub fn doubt_about_timers(&'p self) -> Option<Reason> {
-        let reason = "a timed call on a receiver of unknown type could be one of its waits";
+        let reason = "a call on a receiver of unknown type could be one of its waits, and could be timed";
         self.waits()
             .lost
             .or_else(|| self.fact(Fact::MayBeTimedByName, || self.may_be_timed_by_name()).then_some(reason))
@@ -77,7 +79,8 @@ impl<'p> Store<'p> {
                 search.run((call, Path::new()), false);
             }
         }
-        search.climb().timers().next().is_some()
+        let waits = search.climb();
+        waits.is_cut_short || waits.timers().next().is_some()
     }
 }
 
@@ -186,7 +189,7 @@ impl<'p> Search<'p> {
         let mut is_given_away = false;
         while let Some(future) = futures.pop() {
             let flow = Flow::sharing(&mut self.fuel, future, Following::Future);
-            self.waits.lost = self.waits.lost.or(flow.is_cut_short.then_some(TOO_LARGE));
+            self.waits.is_cut_short |= flow.is_cut_short;
             for used in flow.uses.iter().filter(|it| seen.insert((it.user, it.path.clone()))) {
                 let (user, is_whole) = (used.user, used.path.is_empty());
                 is_given_away |=
@@ -273,6 +276,7 @@ impl<'p> Search<'p> {
             next += 1;
         }
         let mut waits = self.waits;
+        waits.lost = waits.lost.or(waits.is_cut_short.then_some(TOO_LARGE));
         if waits.points.iter().any(|it| is_relay(*it)) {
             waits.lost = Some("a task of its own passes the reply on to another waiter, whose wait may be timed");
         }
