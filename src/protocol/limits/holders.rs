@@ -27,12 +27,19 @@ pub fn outermost(mut value: Point<'_>) -> Point<'_> {
                 | Op::Wrap(crate::knowledge::Case::Ok)
                 | Op::Unwrap(crate::knowledge::Case::Ok)
                 | Op::Return
-        ) && it.name() != "unwrap_or"
+        ) && !is_fallback(*it)
     };
     while let Some(next) = value.users().find(|it| wraps(it) && it.operand(0) == value) {
         value = next;
     }
     value
+}
+
+/// Whether a value stands in for a missing one: `unwrap_or(1)`, or `None => 1` beside `Some(n) => n`.
+pub fn is_fallback(value: Point) -> bool {
+    let missing = || value.guards().filter_map(|(test, holds)| test.outcome(holds)).filter(|(_, failed)| *failed);
+    let mut others = value.users().filter(|it| *it.op() == Op::Merge).flat_map(Point::operands);
+    others.any(|it| it != value && missing().any(|(optional, _)| it.depends_on(optional.core())))
 }
 
 impl<'p> Holder<'p> {

@@ -12,7 +12,7 @@ use crate::analysis::{Following, Path, Point, Reach, union};
 use crate::base::Location;
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
-use crate::knowledge::{Effect, names};
+use crate::knowledge::{Effect, Family, names};
 use crate::syntax::outline::{Passing, Query};
 
 pub struct Limit<'p> {
@@ -178,12 +178,18 @@ impl<'p> Model<'p> {
 
 /// The literal ones that a number can be. A fallback for a missing value is a floor.
 fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
-    let origins = number.trace(Path::new(), Reach::Anywhere, |it, _| it.name() != "unwrap_or" && !it.is_read());
-    origins
-        .into_iter()
-        .map(|(it, _)| it)
-        .filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production())
-        .collect()
+    let goes_on = |it: Point, _: &Path| !holders::is_fallback(it) && !it.is_read() && !is_from_table(it);
+    let origins = number.trace(Path::new(), Reach::Anywhere, goes_on).map(|(it, _)| it);
+    let ones = origins.filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production());
+    ones.filter(|it| !holders::is_fallback(*it)).collect()
+}
+
+/// Whether a value is picked from a map by its key, or is a field of what is. The other keys' values are not it.
+fn is_from_table(value: Point) -> bool {
+    let is_picked = |it: Point| matches!(it.effect(), Some(Effect::Get | Effect::Remove)) && it.operands().len() > 1;
+    let is_map = |it: Point| is_picked(it) && !it.operand(0).ty().is(Family::Queue);
+    let wholes = || value.operand(0).trace(Path::new(), Reach::Frames, |it, _| !is_map(it));
+    is_map(value) || (value.field().is_some() && wholes().any(|(it, _)| is_map(it)))
 }
 
 fn implements_mutex(limiter: Point) -> bool {
