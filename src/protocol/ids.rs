@@ -257,7 +257,7 @@ impl<'p> Store<'p> {
                     _ if stores
                         && (is_atomic || source.ty().is_locked)
                         && (is_by_shared_borrow || source.ty().is_shared)
-                        && field.decl().ty.name() != "Cell"
+                        && can_be_interrupted(source, field)
                         && (is_atomic || is_read_apart(source))
                         && !self.is_on_dispatcher(source) =>
                     {
@@ -278,6 +278,14 @@ impl<'p> Store<'p> {
 fn is_cloned_by_hand<'p>(counter: Field<'p>, read: Point<'p>) -> bool {
     let is_copy = |it: &Point<'p>| it.function().trait_name() == Some("Clone") && it.core().field() == Some(counter);
     !read.ty().is_shared && read.analysis().writes(counter).iter().any(is_copy)
+}
+
+/// No other thread has a cell, so another task can get at it only where this one waits.
+fn can_be_interrupted(read: Point, counter: Field) -> bool {
+    let mut is_cell = false;
+    counter.decl().ty.each_name(&mut |it| is_cell |= matches!(it, "Cell" | "RefCell"));
+    let is_write = |it: &Point| *it.op() == Op::Assign && it.operand(0).core().field() == Some(counter);
+    !is_cell || read.steps_until(read.exit().id).take_while(|it| !is_write(it)).any(|it| *it.op() == Op::Await)
 }
 
 fn is_part_of_self(read: Point) -> bool {
