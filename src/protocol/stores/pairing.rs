@@ -111,7 +111,7 @@ impl<'p> Store<'p> {
         };
         let fails = |take: &&Take<'p>| {
             (!take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand())))
-                || self.follows_failure(take.at)
+                || (self.follows_failure(take.at) && !self.is_eviction(take.at))
         };
         let is_pop = |it: &&Take<'p>| {
             it.removes() && it.end().is_some() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)
