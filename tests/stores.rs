@@ -151,3 +151,17 @@ fn both_exit_with_2_if_the_check_is_incomplete() {
     project.write("src/limit.rs", "fn (");
     assert_eq!([&["--list-stores"][..], &["--why", "src/limit.rs:1"]].map(|it| project.run(it).status), [2, 2]);
 }
+
+#[test]
+fn a_generic_type_holds_a_resolver_only_if_it_keeps_its_argument() {
+    let count = |inside: &str| {
+        let code = format!(
+            "pub struct Inner<T>({inside}, u8);
+            pub struct Outer<T> {{ inner: Inner<T>, number: u8 }}
+            pub struct Desk {{ by_name: HashMap<String, Outer<oneshot::Sender<u8>>> }}"
+        );
+        each(&Project::with(&[("a.rs", &code)]).json(&["--list-stores"])["stores"]).count()
+    };
+    assert_eq!(["T", "Option<Box<T>>", "(u8, T)", "spans::Traced<T>"].map(count), [1; 4]);
+    assert_eq!(["mpsc::Sender<T>", "PhantomData<T>", "Option<Box<Inner<T>>>"].map(count), [0; 3]);
+}

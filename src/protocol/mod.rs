@@ -41,6 +41,7 @@ use crate::syntax::outline::{Severity, Usages};
 pub struct Model<'p> {
     pub analysis: Analysis<'p>,
     resolvers: Resolvers,
+    kept_arguments: Memo<(TypeId, usize), bool>,
     /// Waits for something from a connection, a stream or a channel.
     reads: Summary<'p>,
     /// The same, where a timer or a race can cut the wait short.
@@ -51,7 +52,6 @@ pub struct Model<'p> {
     writes: Summary<'p>,
     /// Sleeps, or waits under a limit.
     timing: Summary<'p>,
-    sleeps: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
     queued: OnceCell<FxHashSet<TypeId>>,
@@ -83,9 +83,9 @@ impl Model<'_> {
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
             writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
-            sleeps: Summary::new(|it| it.is(Effect::Sleep)),
             resets: Summary::new(exchanges::is_reset),
             resolvers,
+            kept_arguments: Memo::default(),
             queued,
             from_peer,
             writes_by_step,

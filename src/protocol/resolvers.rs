@@ -4,7 +4,7 @@ use super::Model;
 use crate::analysis::Memo;
 use crate::hir::{Field, TypeDef, TypeId};
 use crate::knowledge::{Family, Head, Ty, names};
-use crate::syntax::outline::TypeKind;
+use crate::syntax::outline::{TypeKind, Word};
 
 /// From the weakest evidence to the strongest. All but the last two need their use to show that they are resolvers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,11 +34,35 @@ impl<'p> Model<'p> {
                 Some(Resolver::Callback)
             }
             (Head::Tuple, _) => in_arguments(),
-            (Head::Declared(id), _) => self.resolver_in_type(self.analysis.program.type_def(*id)).max(in_arguments()),
+            (Head::Declared(id), _) => {
+                let own = self.analysis.program.type_def(*id);
+                let given = ty.arguments().iter().enumerate().filter_map(|(at, it)| Some((at, self.resolver_in(it)?)));
+                let kept = given.filter(|(at, _)| self.keeps_argument(own, *at)).map(|(_, it)| it);
+                self.resolver_in_type(own).max(kept.max())
+            }
             (Head::Foreign { is_named_as_resolver: true, .. }, _) => Some(Resolver::Named),
             (head, _) if head.is_called("Either") => in_arguments(),
             _ => None,
         }
+    }
+
+    /// Whether a value of a generic type has one of its argument in it. A handle on a channel of them has none.
+    fn keeps_argument(&self, owner: TypeDef<'p>, index: usize) -> bool {
+        self.kept_arguments.get_or_cut((owner.id, index), false, || {
+            let Some(parameter) = owner.decl().generics.get(index) else { return true };
+            let mut pending: Vec<_> = owner.fields().map(|it| self.analysis.types().field(it)).collect();
+            while let Some(ty) = pending.pop() {
+                let is_kept = |at: usize| match ty.head {
+                    Head::Declared(id) => self.keeps_argument(self.analysis.program.type_def(id), at),
+                    head => head == Head::Tuple || (head.is_foreign() && !head.is_called("PhantomData")),
+                };
+                if ty.head == Head::Parameter(Word::of(&parameter.name)) {
+                    return true;
+                }
+                pending.extend(ty.arguments().iter().enumerate().filter(|(at, _)| is_kept(*at)).map(|(_, it)| it));
+            }
+            false
+        })
     }
 
     fn resolver_in_type(&self, ty: TypeDef<'p>) -> Option<Resolver> {
@@ -78,8 +102,10 @@ impl<'p> Model<'p> {
         let is_service =
             |it: &Ty| it.family().is_some_and(|it| it.is_container() || it.is_source() || it == Family::Sender);
         let is_made_so = || {
+            // Whoever shares only the waker is woken, but gets no value.
+            let can_be_seen = |it: &Ty| it.is_shared || !fields().any(|it| it.is(Family::Waker) && it.is_shared);
             fields().filter(|it| it.is(Family::Waker)).count() == 1
-                && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker))
+                && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker) && can_be_seen(it))
                 && !fields().any(|it| is_service(it) && !it.is_optional() || it.is(Family::Handler))
         };
         (ty.kind() == TypeKind::Struct && is_made_so())

@@ -71,9 +71,14 @@ impl<'p> Store<'p> {
             .find(|it| it.flow.uses.iter().any(tests_age))
             .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
-        by_entry
-            .or_else(|| self.removals().find(|it| !replies.contains(it) && self.is_timed_removal(*it)))
-            .filter(|it| self.is_in_use(*it))
+        // A task that only sleeps may use the same helper as the replies do.
+        let is_watchdog =
+            |it: Point<'p>| self.follows_one_sleep(it) && self.model.any_reads.within(it.entry()).is_none();
+        let is_timed = |it: &Point<'p>| match replies.contains(it) {
+            true => it.anchor().parents().into_iter().any(is_watchdog),
+            false => self.is_timed_removal(*it),
+        };
+        by_entry.or_else(|| self.removals().find(is_timed)).filter(|it| self.is_in_use(*it))
     }
 
     /// A removal of one key that a clock brings about.
@@ -83,13 +88,6 @@ impl<'p> Store<'p> {
                 || (matches!(it.op(), Op::Binary(op) if op.is_ordering())
                     && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)))
         };
-        let is_for_one = |step: Point<'p>| {
-            self.model.sleeps.within(step.entry()).is_some()
-                && step
-                    .steps()
-                    .any(|it| it.is(Effect::Sleep) && it.dominates(step) && it.users().any(|it| *it.op() == Op::Await))
-                && step.loops().next().is_none()
-        };
         // A clock that starts requests does not end them.
         let callers =
             || removal.anchor().parents().into_iter().filter(|_| !self.waits().is_requester(removal.anchor()));
@@ -98,8 +96,14 @@ impl<'p> Store<'p> {
             && (removal.operands().skip(1).any(|key| {
                 self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some())
             }) || removal.stack().chain(callers()).any(|step| {
-                is_for_one(step) || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
+                self.follows_one_sleep(step)
+                    || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
             }))
+    }
+
+    fn follows_one_sleep(&self, step: Point<'p>) -> bool {
+        let is_awaited_sleep = |it: Point| it.is(Effect::Sleep) && it.users().any(|it| *it.op() == Op::Await);
+        step.loops().next().is_none() && step.steps().any(|it| is_awaited_sleep(it) && it.dominates(step))
     }
 
     /// A clean-up that nothing calls does nothing.
