@@ -2,7 +2,7 @@
 
 use super::Shape;
 use super::discovery::Discovery;
-use crate::analysis::{Point, union};
+use crate::analysis::{Point, Reach, union};
 use crate::hir::{Field, FnId};
 use crate::ir::{Key, Op};
 use crate::knowledge::{self, Effect, Family, Meaning, Ty};
@@ -65,7 +65,11 @@ impl<'p> Discovery<'p> {
         let Some(found) = self.inside(local.ty(), &mut Vec::new()).pop() else { return false };
         let start = local.operand(0).core();
         match (found.shape, start.op()) {
-            (Shape::Slot, _) if !local.ty().is_shared => local.assignments().any(|it| it.node().turn > local.id),
+            // What starts as a message that was just read is the job in hand.
+            (Shape::Slot, _) if !local.ty().is_shared => {
+                local.assignments().any(|it| it.node().turn > local.id)
+                    && !start.origins(Reach::Frames).any(Point::is_read)
+            }
             (Shape::Channel, Op::Field(Key::Nth(_))) => true,
             (_, Op::Parameter(_)) => {
                 !start.is_receiver()

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use super::purpose::is_failure;
 use super::takes::Purpose;
 use super::{Pick, Put, Shape, Store, Take};
 use crate::analysis::{Fate, Following, Point, Reach};
-use crate::base::Reason;
+use crate::base::{Reason, some_and_all};
 use crate::ir::Op;
-use crate::knowledge::{Effect, Family, Ty, names};
+use crate::knowledge::{Effect, Family, Head, Ty, names};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
 
@@ -108,7 +109,11 @@ impl<'p> Store<'p> {
             .replies()
             .filter(|it| it.purpose == Purpose::Reply)
             .flat_map(|it| &it.completions)
-            .all(|it| super::purpose::is_failure(it.payload()));
+            .all(|it| is_failure(it.payload()));
+        // That a peer can make a waiter fail, by going away, does not say who answers it.
+        let gives_answer = |take: &Take<'p>| {
+            only_fails || take.purpose == Purpose::Reply || !take.completions.iter().all(|it| is_failure(it.payload()))
+        };
         match () {
             _ if self.shape != Shape::Map && payloads.iter().any(is_connection) => {
                 (Interchangeable, "waiters get whatever connection comes")
@@ -118,6 +123,9 @@ impl<'p> Store<'p> {
                 && (hands_out_connections() || (!has_request && self.replies().any(|it| self.has_stock(it)))) =>
             {
                 (Interchangeable, "waiters get whatever resource comes free")
+            }
+            _ if is_acknowledged && self.replies().all(|it| self.checks_out(it)) => {
+                (Interchangeable, "it keeps its user's things, and only says when one is taken out again")
             }
             _ if !has_request && names::SUBSCRIPTION.is_in(self.name()) => {
                 (Subscriptions, "no request goes out for a waiter, and it is named as a list of listeners")
@@ -166,7 +174,9 @@ impl<'p> Store<'p> {
             {
                 (Signals, "it is a hook that no request goes with")
             }
-            _ if self.replies_from_peer().any(|it| !self.is_own_task(it)) && !self.is_keyed_by_task() => {
+            _ if self.replies_from_peer().any(|it| gives_answer(it) && !self.is_own_task(it, &it.inputs))
+                && !self.is_keyed_by_task() =>
+            {
                 (Replies, "what a peer sends completes its entries")
             }
             _ => (Results, "work in this process completes its entries"),
@@ -184,6 +194,13 @@ impl<'p> Store<'p> {
         };
         self.place.field().is_some_and(|it| self.model.is_queued(it.owner()))
             || !self.puts().is_empty() && self.puts().iter().all(is_in_copy)
+    }
+
+    /// Whether a take's function gives its caller the entry's contents, of a type that it knows nothing about.
+    fn checks_out(&self, take: &Take<'p>) -> bool {
+        let anchor = take.at.anchor();
+        let output = &self.model.analysis.types().signature(anchor.function()).output;
+        matches!(output.head, Head::Parameter(_)) && anchor.exit().depends_on(take.at)
     }
 
     fn is_read_from_wire(&'p self) -> bool {
@@ -238,7 +255,14 @@ impl<'p> Store<'p> {
             .chain([self.name()])
             .chain(self.element.declared().map(|it| self.model.analysis.program.type_def(it).name()))
             .chain(payloads.filter(|_| waits.hops.is_empty()));
-        names.any(|it| names::SHUTDOWN.is_in(it)) || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
+        let ends_other_work = || {
+            some_and_all(waits.points.iter(), |it| it.is(Effect::Race) && it.loops().next().is_some())
+                && waits.timers().next().is_none()
+                && !self.puts().iter().any(|it| self.has_request(it))
+        };
+        names.any(|it| names::SHUTDOWN.is_in(it))
+            || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
+            || ends_other_work()
     }
 
     /// Whether the value that a waiter gets is kept for the next one when nobody waits.
@@ -271,8 +295,8 @@ impl<'p> Store<'p> {
     }
 
     /// Whether what completes an entry is a task that was started for it.
-    fn is_own_task(&'p self, take: &Take<'p>) -> bool {
-        let reporters = take.inputs.iter().flat_map(|input| match input {
+    fn is_own_task(&'p self, take: &Take<'p>, inputs: &[Input<'p>]) -> bool {
+        let reporters = inputs.iter().flat_map(|input| match input {
             Input::Read(read) if read.operand(0).ty().is(Family::Receiver) => self.model.senders(*read, take.at),
             _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>())
                 .filter(|it| !it.is_empty())
@@ -295,25 +319,21 @@ impl<'p> Store<'p> {
             reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none()
                 && spawns.into_iter().any(is_near)
         };
-        let reporters: Vec<_> = reporters.collect();
+        // A guard that reports when it is dropped speaks for whoever holds it.
+        let reporters: Vec<_> = reporters.filter(|it| it.function().trait_name() != Some("Drop")).collect();
         !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
     }
 
     /// Whether a request goes out for its waiters, and what a peer answers is given to them all.
     fn shares_one_reply(&'p self) -> bool {
         let gives_reply = |take: &Take<'p>| {
-            let values = || take.completions.iter().map(|it| it.last_operand());
             let is_answer = |value: Point<'p>| {
-                !super::purpose::is_failure(value)
-                    && value
-                        .inputs(self.model, |it| it == take.at)
-                        .into_iter()
-                        .any(|it| self.model.is_from_peer(it, take.at))
+                let inputs = value.inputs(self.model, |it| it == take.at);
+                inputs.iter().any(|it| self.model.is_from_peer(*it, take.at)) && !self.is_own_task(take, &inputs)
             };
             take.purpose == Purpose::Drain
-                && values().any(is_answer)
+                && take.completions.iter().map(|it| it.last_operand()).any(|it| !is_failure(it) && is_answer(it))
                 && !self.follows_failure(take.at)
-                && !self.is_own_task(take)
         };
         self.shape == Shape::Queue
             && self.holds_plain_replies()
