@@ -71,13 +71,8 @@ impl<'p> Store<'p> {
             .find(|it| it.flow.uses.iter().any(tests_age))
             .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
-        // A task that only sleeps may use the same helper as the replies do.
-        let is_watchdog =
-            |it: Point<'p>| self.follows_one_sleep(it) && self.model.any_reads.within(it.entry()).is_none();
-        let is_timed = |it: &Point<'p>| match replies.contains(it) {
-            true => it.anchor().parents().into_iter().any(is_watchdog),
-            false => self.is_timed_removal(*it),
-        };
+        let is_timed =
+            |it: &Point<'p>| (!replies.contains(it) && self.is_timed_removal(*it)) || self.is_by_sleeper(*it);
         by_entry.or_else(|| self.removals().find(is_timed)).filter(|it| self.is_in_use(*it))
     }
 
@@ -99,6 +94,20 @@ impl<'p> Store<'p> {
                 self.follows_one_sleep(step)
                     || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
             }))
+    }
+
+    /// Whether a task that only sleeps first runs a removal. The replies may use the same helper.
+    fn is_by_sleeper(&'p self, removal: Point<'p>) -> bool {
+        let only_sleeps = |it: Point<'p>| {
+            self.follows_one_sleep(it) && it.is_in_spawned_task() && self.model.any_reads.within(it.entry()).is_none()
+        };
+        let mut is_found = false;
+        removal.anchor().climb(|it| {
+            let is_aside = it.loops().next().is_some() || self.waits().is_wait_in(it);
+            is_found |= !is_aside && only_sleeps(it);
+            !is_aside && !is_found
+        });
+        is_found
     }
 
     fn follows_one_sleep(&self, step: Point<'p>) -> bool {
