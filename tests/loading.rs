@@ -165,6 +165,20 @@ fn a_wait_whose_timer_is_too_far_to_find_is_not_called_untimed() {
 }
 
 #[test]
+fn a_macro_may_be_named_after_the_one_that_it_wraps() {
+    let code = format!(
+        "{CLIENT}
+        macro_rules! traced {{ ($it:expr) => {{ spans::traced!($it) }}; }}
+        macro_rules! timed {{
+            (@now $on:expr) => {{ timeout(LIMIT, $on.call(next_id(), same)).await }};
+            ($on:expr) => {{ $crate::timed!(@now $on) }};
+        }}
+        pub async fn ask(client: &Client) {{ traced!(1); timed!(client); }}"
+    );
+    assert_eq!(rules_reported(&code), ["stale-waiter"]);
+}
+
+#[test]
 fn a_queue_of_records_is_found_however_its_ends_are_popped() {
     let code = |queue: &str, oldest: &str, newest: &str| {
         format!(

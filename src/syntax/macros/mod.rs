@@ -75,11 +75,13 @@ pub struct Expander<'a> {
     fuel: usize,
     patience: usize,
     pub expansions: u32,
+    /// The macros whose expansions are being read.
+    open: Vec<&'a str>,
 }
 
 impl<'a> Expander<'a> {
     pub fn new(definitions: Definitions<'a>) -> Self {
-        Expander { definitions, fuel: FUEL, patience: PATIENCE, expansions: 0 }
+        Expander { definitions, fuel: FUEL, patience: PATIENCE, expansions: 0, open: Vec::new() }
     }
 
     /// Also empties the arguments of log macros.
@@ -95,7 +97,9 @@ impl<'a> Expander<'a> {
             input = rest;
             let is_call =
                 first.kind == Word && matches!(rest, [bang, Piece { kind: Open(_), .. }, ..] if bang.is_mark(b'!'));
-            let may_expand = || after_item == usize::MAX && self.definition(first.text).is_some();
+            // A wrapper may be named after the macro that it wraps.
+            let is_wrapped = || self.open.contains(&first.text) && ends_in_foreign_path(output);
+            let may_expand = || after_item == usize::MAX && self.definition(first.text).is_some() && !is_wrapped();
             if !is_call || !(is_inert(first.text) || may_expand()) {
                 output.push(*first);
                 continue;
@@ -112,7 +116,9 @@ impl<'a> Expander<'a> {
                     if position == Position::Body { brackets(is_statement, open, after.first()) } else { &[] };
                 let made_up = |kind, text| Piece { kind, text, is_joined: false, ..*first };
                 output.extend(brackets.iter().map(|pair| made_up(Open(pair.as_bytes()[0]), &pair[..1])));
+                self.open.push(first.text);
                 self.expand(&expanded, position, output);
+                self.open.pop();
                 output.extend(brackets.iter().rev().map(|pair| made_up(Close(pair.as_bytes()[1]), &pair[1..])));
                 let has_ended = match position {
                     Position::Items => is_statement,
@@ -222,6 +228,13 @@ fn inner_item_length(input: &[Piece], position: Position) -> Option<usize> {
         _ => false,
     };
     starts.then(|| matching::item_length(input))
+}
+
+/// Whether the last tokens are an `a::b::` that does not start in the crate itself.
+fn ends_in_foreign_path(output: &[Piece]) -> bool {
+    let is_step = |it: &&[Piece]| matches!(it, [name, a, b] if name.kind == Word && a.is_mark(b':') && b.is_mark(b':'));
+    let start = output.rchunks(3).take_while(is_step).last();
+    start.is_some_and(|it| !matches!(it[0].text, "crate" | "self" | "super"))
 }
 
 /// Removes the `a::b::` before a macro's name.
