@@ -319,6 +319,7 @@ fn a_namesake_makes_no_fault_of_a_timed_call_on_a_receiver_of_unknown_type() {
         "pub async fn timed(phone: &Phone) { timeout(LIMIT, phone.call(1, 2)).await; }",
         "pub async fn timed(line: &lines::Line) { timeout(LIMIT, line.call(1, 2)).await; }",
         "pub async fn timed(pool: &pools::Pool) { timeout(LIMIT, pool.lease().call(1)).await; }",
+        "pub async fn timed() { timeout(LIMIT, sql::query(TEXT).bind(1).call(1, 2)).await; }",
     ] {
         assert_eq!(reported(other), ["resolver-without-timeout"], "{other}");
     }

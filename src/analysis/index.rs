@@ -55,6 +55,7 @@ impl<'p> Analysis<'p> {
                 && call.name() == method.name()
                 && call.operands().len() == method.decl().parameters.len()
                 && call.operand(0).ty().is_open()
+                && !is_built_elsewhere(call.operand(0))
                 && method.is_visible_to(call.function())
         };
         self.steps_in(&self.calling_as_method(method)).filter(fits).collect()
@@ -94,6 +95,14 @@ impl<'p> Analysis<'p> {
         };
         self.uses_of_field(field).iter().flat_map(written).collect()
     }
+}
+
+/// Whether a chain of foreign calls starts at a foreign function, as a library's builder does.
+fn is_built_elsewhere(value: Point) -> bool {
+    let chain = std::iter::successors(Some(value.core()), |it| {
+        (*it.op() == Op::Foreign { is_method: true }).then(|| it.operand(0).core())
+    });
+    chain.last().is_some_and(|it| *it.op() == Op::Foreign { is_method: false } && it.operands().len() > 0)
 }
 
 impl<'p> Point<'p> {

@@ -25,9 +25,11 @@ impl<'p> Point<'p> {
         };
         let is_counter = |it: Point<'p>| {
             let is_number = matches!(it.ty().family(), Some(Family::Number(_)));
-            let reads = |field| {
-                // A generic field is another number in each place that holds its owner.
-                if is_number && !it.analysis().types().field(field).is_generic() {
+            let reads = |field: Field<'p>| {
+                // What a generic pointer stands for is another number in each place.
+                let is_pointee =
+                    it.analysis().types().field(field).is_generic() && field.owner().implements("DerefMut");
+                if is_number && !is_pointee {
                     it.analysis().reads(field)
                 } else {
                     it.steps().filter(|it| it.field() == Some(field)).collect()
@@ -285,7 +287,9 @@ fn can_be_interrupted(read: Point, counter: Field) -> bool {
     let mut is_cell = false;
     counter.decl().ty.each_name(&mut |it| is_cell |= matches!(it, "Cell" | "RefCell"));
     let is_write = |it: &Point| *it.op() == Op::Assign && it.operand(0).core().field() == Some(counter);
-    !is_cell || read.steps_until(read.exit().id).take_while(|it| !is_write(it)).any(|it| *it.op() == Op::Await)
+    let later = || read.steps_until(read.exit().id);
+    let waits = |it: Point| *it.op() == Op::Await || it.is(Effect::Race) || it.is(Effect::Join);
+    !is_cell || later().find(is_write).is_some_and(|write| later().take_while(|it| *it != write).any(waits))
 }
 
 fn is_part_of_self(read: Point) -> bool {

@@ -103,8 +103,10 @@ impl<'p> Model<'p> {
             |it: &Ty| it.family().is_some_and(|it| it.is_container() || it.is_source() || it == Family::Sender);
         let is_made_so = || {
             // Whoever shares only the waker is woken, but gets no value.
-            let can_be_seen = |it: &Ty| it.is_shared || !fields().any(|it| it.is(Family::Waker) && it.is_shared);
-            fields().filter(|it| it.is(Family::Waker)).count() == 1
+            let can_be_seen =
+                |it: &Ty| it.is_shared || it.is_locked || !fields().any(|it| it.is(Family::Waker) && it.is_shared);
+            // A watch channel has a value of its own.
+            fields().filter(|it| it.is(Family::Waker) && it.arguments().is_empty()).count() == 1
                 && fields().any(|it| (it.is_optional() || is_cell(it)) && !it.is(Family::Waker) && can_be_seen(it))
                 && !fields().any(|it| is_service(it) && !it.is_optional() || it.is(Family::Handler))
         };

@@ -27,7 +27,7 @@ pub fn outermost(mut value: Point<'_>) -> Point<'_> {
                 | Op::Wrap(crate::knowledge::Case::Ok)
                 | Op::Unwrap(crate::knowledge::Case::Ok)
                 | Op::Return
-        ) && !is_fallback(*it)
+        ) && (it.core().is(Effect::Limiter) || !is_fallback(*it))
     };
     while let Some(next) = value.users().find(|it| wraps(it) && it.operand(0) == value) {
         value = next;

@@ -71,8 +71,9 @@ impl<'p> Store<'p> {
             .find(|it| it.flow.uses.iter().any(tests_age))
             .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
-        let is_timed =
-            |it: &Point<'p>| (!replies.contains(it) && self.is_timed_removal(*it)) || self.is_by_sleeper(*it);
+        let is_timed = |it: &Point<'p>| {
+            (!replies.contains(it) && self.is_timed_removal(*it)) || (it.is(Effect::Remove) && self.is_by_sleeper(*it))
+        };
         by_entry.or_else(|| self.removals().find(is_timed)).filter(|it| self.is_in_use(*it))
     }
 
@@ -96,7 +97,7 @@ impl<'p> Store<'p> {
             }))
     }
 
-    /// Whether a task that only sleeps first runs a removal. The replies may use the same helper.
+    /// Whether a task that only sleeps first removes the key that was put. The replies may use the same helper.
     fn is_by_sleeper(&'p self, removal: Point<'p>) -> bool {
         let only_sleeps = |it: Point<'p>| {
             self.follows_one_sleep(it) && it.is_in_spawned_task() && self.model.any_reads.within(it.entry()).is_none()
@@ -107,7 +108,9 @@ impl<'p> Store<'p> {
             is_found |= !is_aside && only_sleeps(it);
             !is_aside && !is_found
         });
-        is_found
+        let parts = |key: Point<'p>| key.operands().filter(move |_| matches!(key.op(), Op::Make { .. })).chain([key]);
+        let mut keys = self.puts().iter().filter_map(Put::key).map(Point::core).flat_map(parts);
+        is_found && keys.any(|it| it.goes_into([removal.last_operand()]))
     }
 
     fn follows_one_sleep(&self, step: Point<'p>) -> bool {

@@ -65,10 +65,10 @@ impl<'p> Discovery<'p> {
         let Some(found) = self.inside(local.ty(), &mut Vec::new()).pop() else { return false };
         let start = local.operand(0).core();
         match (found.shape, start.op()) {
-            // What starts as a message that was just read is the job in hand.
+            // What starts as a message that was just read, and is never empty, is the job in hand.
             (Shape::Slot, _) if !local.ty().is_shared => {
                 local.assignments().any(|it| it.node().turn > local.id)
-                    && !start.origins(Reach::Frames).any(Point::is_read)
+                    && (local.ty().is_optional() || !start.origins(Reach::Frames).any(Point::is_read))
             }
             (Shape::Channel, Op::Field(Key::Nth(_))) => true,
             (_, Op::Parameter(_)) => {

@@ -2,7 +2,7 @@
 
 use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, StoreRole, Take};
-use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach};
+use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach, Summary};
 use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
@@ -109,9 +109,18 @@ impl<'p> Store<'p> {
             let is_fed = |head: Point<'p>| head.turn().any(|it| self.model.reads.holds(it) || it.is(Effect::Advance));
             take.completions.is_empty() && take.at.loops().next().is_some_and(|head| !is_fed(head))
         };
+        // A rollback may look at the length too, but no push follows it.
+        let makes_room = |pop: Point<'p>| {
+            let pushes =
+                Summary::new(|it: Point<'p>| matches!(it.effect(), Some(Effect::Push(_))) && self.is_access(it));
+            let is_before_push = |step: Point<'p>| {
+                step.steps_until(step.exit().id).any(|it| pushes.holds(it) && step.shares_way_with(it))
+            };
+            self.is_eviction(pop) && pop.stack().chain([pop.anchor()]).any(is_before_push)
+        };
         let fails = |take: &&Take<'p>| {
             (!take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand())))
-                || (self.follows_failure(take.at) && !self.is_eviction(take.at))
+                || (self.follows_failure(take.at) && !makes_room(take.at))
         };
         let is_pop = |it: &&Take<'p>| {
             it.removes() && it.end().is_some() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)

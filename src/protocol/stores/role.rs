@@ -197,10 +197,14 @@ impl<'p> Store<'p> {
     }
 
     /// Whether a take's function gives its caller the entry's contents, of a type that it knows nothing about.
-    fn checks_out(&self, take: &Take<'p>) -> bool {
+    /// An outbox does that too, but writes its entries out itself.
+    fn checks_out(&'p self, take: &Take<'p>) -> bool {
         let anchor = take.at.anchor();
         let output = &self.model.analysis.types().signature(anchor.function()).output;
-        matches!(output.head, Head::Parameter(_)) && anchor.exit().depends_on(take.at)
+        let mut requests = self.puts().iter().flat_map(|it| self.requests(it));
+        matches!(output.head, Head::Parameter(_))
+            && anchor.exit().depends_on(take.at)
+            && requests.all(|it| it.put.function().owner() != anchor.function().owner())
     }
 
     fn is_read_from_wire(&'p self) -> bool {
@@ -262,7 +266,7 @@ impl<'p> Store<'p> {
         };
         names.any(|it| names::SHUTDOWN.is_in(it))
             || (self.shape == Shape::Slot && (is_watched || waits.is_only_polled))
-            || ends_other_work()
+            || (is_watched && ends_other_work())
     }
 
     /// Whether the value that a waiter gets is kept for the next one when nobody waits.
