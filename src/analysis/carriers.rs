@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::Meant;
 use super::{Analysis, union};
-use crate::hir::{Field, FnId, Func, ImplId, Program, TypeDef, TypeId};
+use crate::hir::{Field, FnId, Func, ImplId, Loading, Program, TypeDef, TypeId};
 use crate::knowledge;
 use crate::syntax::outline::{Generic, Impl, TypeExpr, TypeKind, Usages};
 
@@ -80,6 +80,10 @@ impl<'p> Analysis<'p> {
     /// Sorted.
     pub(super) fn carriers(&'p self, ty: TypeDef<'p>) -> Rc<[FnId]> {
         self.carriers.get(ty.id, || {
+            // The search would come to the same, in quadratic time.
+            if self.program.loading() == Loading::Everything {
+                return self.naming(ty);
+            }
             let (types, pending, followed, found) = Default::default();
             let mut search = Search { analysis: self, home: ty.package(), types, pending, followed, found };
             search.add_type(ty);

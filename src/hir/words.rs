@@ -94,6 +94,10 @@ fn bucket(key: u32, count: usize) -> usize {
 }
 
 impl Program<'_> {
+    pub fn loading(&self) -> Loading {
+        self.words.loading
+    }
+
     /// The functions of these packages that hold one of the words, or call a macro that does, in order.
     pub fn functions_with(&self, mut queries: Vec<Query>, packages: &[usize]) -> Vec<FnId> {
         if self.words.loading == Loading::Everything {
