@@ -52,6 +52,7 @@ pub struct Model<'p> {
     writes: Summary<'p>,
     /// Sleeps, or waits under a limit.
     timing: Summary<'p>,
+    sleeps: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
     queued: OnceCell<FxHashSet<TypeId>>,
@@ -83,6 +84,7 @@ impl Model<'_> {
             any_reads: Summary::new(|it| (it.is_read() && !events::is_iteration(it)) || it.is(Effect::Join)),
             writes: Summary::new(events::is_request),
             timing: Summary::new(|it| matches!(it.effect(), Some(Effect::Timeout | Effect::Sleep))),
+            sleeps: Summary::new(|it| it.is(Effect::Sleep)),
             resets: Summary::new(exchanges::is_reset),
             resolvers,
             kept_arguments: Memo::default(),

@@ -115,7 +115,10 @@ impl<'p> Store<'p> {
 
     fn follows_one_sleep(&self, step: Point<'p>) -> bool {
         let is_awaited_sleep = |it: Point| it.is(Effect::Sleep) && it.users().any(|it| *it.op() == Op::Await);
-        step.loops().next().is_none() && step.steps().any(|it| is_awaited_sleep(it) && it.dominates(step))
+        // The summary spares a long routine a scan for each of its steps.
+        step.loops().next().is_none()
+            && self.model.sleeps.within(step.entry()).is_some()
+            && step.steps().any(|it| is_awaited_sleep(it) && it.dominates(step))
     }
 
     /// A clean-up that nothing calls does nothing.
