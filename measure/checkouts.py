@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Export the public code that speed.py is run on, at the commits that corpus/speed.tsv pins.
+"""Export the public code that speed.py is run on, at the commits that a table in corpus/ pins.
 
 CLONES is a folder of git clones named owner+name. Their code is only read, never built.
 """
@@ -50,8 +50,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", type=Path, metavar="CLONES")
     parser.add_argument("into", type=Path, metavar="FOLDER")
+    parser.add_argument("--list", choices=["speed", "workspaces"], default="speed", help="a table in measure/corpus")
     args = parser.parse_args()
-    for row in rows("speed.tsv"):
+    for row in rows(f"{args.list}.tsv"):
         print(export(args.clones, row["repo"], row["commit"], args.into / row["folder"]))
 
 
