@@ -1,14 +1,13 @@
 //! The one classifier: what a store's entries are waiting for.
 
-use rustc_hash::FxHashSet;
-
+use super::pools::is_overheard;
 use super::purpose::is_failure;
 use super::takes::Purpose;
 use super::{Pick, Put, Shape, Store, Take};
-use crate::analysis::{Fate, Following, Point, Reach};
+use crate::analysis::{Point, Reach};
 use crate::base::{Reason, some_and_all};
 use crate::ir::Op;
-use crate::knowledge::{Effect, Family, Head, Ty, names};
+use crate::knowledge::{Effect, Family, Ty, names};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
 
@@ -196,31 +195,8 @@ impl<'p> Store<'p> {
             || !self.puts().is_empty() && self.puts().iter().all(is_in_copy)
     }
 
-    /// Whether a take's function gives its caller the entry's contents, of a type that it knows nothing about.
-    /// An outbox does that too, but writes its entries out itself.
-    fn checks_out(&'p self, take: &Take<'p>) -> bool {
-        let anchor = take.at.anchor();
-        let output = &self.model.analysis.types().signature(anchor.function()).output;
-        let mut requests = self.puts().iter().flat_map(|it| self.requests(it));
-        matches!(output.head, Head::Parameter(_))
-            && anchor.exit().depends_on(take.at)
-            && requests.all(|it| it.put.function().owner() != anchor.function().owner())
-    }
-
     fn is_read_from_wire(&'p self) -> bool {
         self.replies().flat_map(|it| &it.inputs).any(|it| it.is_wire())
-    }
-
-    fn is_keyed_by_task(&'p self) -> bool {
-        let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
-        let mut seen = FxHashSet::default();
-        self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(|it| {
-            it.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
-                !is_spawn(it) && !it.is_read() && !it.is_receiver()
-            })
-            .into_iter()
-            .any(is_spawn)
-        })
     }
 
     fn follows_other_read(&'p self, read: Point<'p>) -> bool {
@@ -269,65 +245,6 @@ impl<'p> Store<'p> {
             || (is_watched && ends_other_work())
     }
 
-    /// Whether the value that a waiter gets is kept for the next one when nobody waits.
-    fn has_stock(&'p self, take: &Take<'p>) -> bool {
-        let is_stock = |it: Point<'p>| {
-            matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert | Effect::Pop(_))) && !self.is_access(it)
-        };
-        let is_kept = |value: Point<'p>| {
-            let origins = value.origins(Reach::Frames).filter(|it| it.function() == value.function());
-            origins.flat_map(|it| it.flow(Following::Parts).uses).any(|it| it.position > 0 && is_stock(it.user))
-        };
-        let is_taken_from_stock = |value: Point<'p>| {
-            value.made_from(Reach::Frames, |it| matches!(it.effect(), Some(Effect::Pop(_))) && is_stock(it)).is_some()
-        };
-        let is_tried_first = |put: &Put<'p>| {
-            put.at
-                .above(|step| {
-                    step.causes().find_map(|it| {
-                        it.made_from(Reach::Frames, |it| {
-                            matches!(it.effect(), Some(Effect::Pop(_) | Effect::Acquire))
-                                && !self.is_access(it)
-                                && it.function() == step.function()
-                        })
-                    })
-                })
-                .is_some()
-        };
-        take.completions.iter().map(|it| it.last_operand()).any(|it| is_kept(it) || is_taken_from_stock(it))
-            || self.puts().iter().any(is_tried_first)
-    }
-
-    /// Whether what completes an entry is a task that was started for it.
-    fn is_own_task(&'p self, take: &Take<'p>, inputs: &[Input<'p>]) -> bool {
-        let reporters = inputs.iter().flat_map(|input| match input {
-            Input::Read(read) if read.operand(0).ty().is(Family::Receiver) => self.model.senders(*read, take.at),
-            _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>())
-                .filter(|it| !it.is_empty())
-                .unwrap_or(vec![take.at]),
-        });
-        let is_started_at_put = |reporter: Point<'p>| {
-            let spawns =
-                reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
-            let is_near = |spawn: Point<'p>| {
-                self.puts().iter().any(|put| {
-                    spawn
-                        .above(|it| {
-                            (it.entry().site() == put.at.anchor().entry().site()
-                                && it.node().turn == put.at.anchor().node().turn)
-                                .then_some(())
-                        })
-                        .is_some()
-                })
-            };
-            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none()
-                && spawns.into_iter().any(is_near)
-        };
-        // A guard that reports when it is dropped speaks for whoever holds it.
-        let reporters: Vec<_> = reporters.filter(|it| it.function().trait_name() != Some("Drop")).collect();
-        !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
-    }
-
     /// Whether a request goes out for its waiters, and what a peer answers is given to them all.
     fn shares_one_reply(&'p self) -> bool {
         let gives_reply = |take: &Take<'p>| {
@@ -366,20 +283,4 @@ impl<'p> Store<'p> {
         let is_named_so = payload.into_iter().chain([self.name()]).any(|it| names::PERSON.is_in(it));
         is_named_so && !self.is_read_from_wire()
     }
-}
-
-/// Whether the value that a take gives its waiter is also given to each of a list of others.
-fn is_overheard(take: &Take) -> bool {
-    take.completions.iter().any(|completion| {
-        let mut whole = completion.payload().core();
-        while matches!(whole.op(), Op::Field(_) | Op::Unwrap(_)) {
-            whole = whole.operand(0).core();
-        }
-        let mut others = whole.flow(Following::Parts).uses.into_iter().filter(|it| it.position > 0).map(|it| it.user);
-        others.any(|it| {
-            let is_each =
-                it.loops().next().is_some_and(|head| head.operands().len() > 0 && !head.encloses(*completion));
-            (*it.op() == Op::Invoke || it.is(Effect::Send)) && is_each
-        })
-    })
 }

@@ -1,0 +1,52 @@
+//! Signs that a waiter's answer comes from a task of this process.
+
+use rustc_hash::FxHashSet;
+
+use super::{Put, Store, Take};
+use crate::analysis::{Fate, Point, Reach};
+use crate::knowledge::{Effect, Family};
+use crate::protocol::events::Input;
+
+impl<'p> Store<'p> {
+    /// Whether what completes an entry is a task that was started for it.
+    pub(super) fn is_own_task(&'p self, take: &Take<'p>, inputs: &[Input<'p>]) -> bool {
+        let reporters = inputs.iter().flat_map(|input| match input {
+            Input::Read(read) if read.operand(0).ty().is(Family::Receiver) => self.model.senders(*read, take.at),
+            _ => Some(take.at.variant_guards().into_iter().flat_map(Point::makers).collect::<Vec<_>>())
+                .filter(|it| !it.is_empty())
+                .unwrap_or(vec![take.at]),
+        });
+        let is_started_at_put = |reporter: Point<'p>| {
+            let spawns =
+                reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
+            let is_near = |spawn: Point<'p>| {
+                self.puts().iter().any(|put| {
+                    spawn
+                        .above(|it| {
+                            (it.entry().site() == put.at.anchor().entry().site()
+                                && it.node().turn == put.at.anchor().node().turn)
+                                .then_some(())
+                        })
+                        .is_some()
+                })
+            };
+            reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none()
+                && spawns.into_iter().any(is_near)
+        };
+        // A guard that reports when it is dropped speaks for whoever holds it.
+        let reporters: Vec<_> = reporters.filter(|it| it.function().trait_name() != Some("Drop")).collect();
+        !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
+    }
+
+    pub(super) fn is_keyed_by_task(&'p self) -> bool {
+        let is_spawn = |it: Point| it.is(Effect::Spawn) || it.operand(0).ty().is(Family::Tasks);
+        let mut seen = FxHashSet::default();
+        self.puts().iter().filter_map(Put::key).filter(|it| seen.insert(it.core())).any(|it| {
+            it.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
+                !is_spawn(it) && !it.is_read() && !it.is_receiver()
+            })
+            .into_iter()
+            .any(is_spawn)
+        })
+    }
+}
