@@ -14,11 +14,10 @@ impl<'p> Discovery<'p> {
     pub(super) fn queues_of_records(&mut self, fields: &[Field<'p>]) {
         let (analysis, types) = (&self.model.analysis, self.model.analysis.types());
         let (shifted, popped) = (shifted_fields(analysis), popped_queues(analysis));
+        let mut queues: Vec<_> = fields.iter().flat_map(|it| self.queues_in(*it)).collect();
         // A wrapper's queue is a store of its own only if no field that holds the wrapper has claimed it.
-        let (wrapped, held): (Vec<Field>, Vec<Field>) = fields.iter().partition(|it| self.is_wrapper(it.owner()));
-        for (field, queue, path) in
-            held.into_iter().chain(wrapped).flat_map(|it| self.queues_in(it)).collect::<Vec<_>>()
-        {
+        queues.sort_by_cached_key(|(field, ..)| self.is_wrapper(field.owner()));
+        for (field, queue, path) in queues {
             let ty = types.field(queue);
             // Another name for the same queue may be the one that is popped.
             let may_be_it = |(package, element): &(usize, Ty)| {
