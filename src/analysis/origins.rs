@@ -125,6 +125,11 @@ impl<'p> Point<'p> {
         self.trace(Path::new(), reach, goes_on).for_each(drop);
     }
 
+    /// Whether a way back from it passes a point that passes the test.
+    pub fn comes_from(self, reach: Reach, is_wanted: impl Fn(Point<'p>) -> bool) -> bool {
+        self.trace(Path::new(), reach, |it, _| !is_wanted(it)).any(|(it, _)| is_wanted(it))
+    }
+
     pub fn origins(self, reach: Reach) -> impl Iterator<Item = Point<'p>> {
         self.trace(Path::new(), reach, |_, _| true).map(|(origin, _)| origin)
     }

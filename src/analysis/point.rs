@@ -245,6 +245,10 @@ impl<'p> Point<'p> {
         self
     }
 
+    pub fn assigns(self, field: Field<'p>) -> bool {
+        *self.op() == Op::Assign && self.operand(0).core().field() == Some(field)
+    }
+
     /// For a local, the steps that change it.
     pub fn assignments(self) -> impl Iterator<Item = Point<'p>> {
         self.graph().assignments(self.id).iter().map(move |&id| self.to(id))

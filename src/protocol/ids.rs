@@ -241,9 +241,7 @@ impl<'p> Store<'p> {
                 let (field, function) = (source.field()?, source.function());
                 let is_by_shared_borrow =
                     function.decl().has_receiver && function.decl().parameters[0].ty.passing() == Passing::Shared;
-                let stores = source.steps().any(|it| {
-                    *it.op() == Op::Assign && it.operand(0).core().field() == Some(field) && it.holds().is_empty()
-                });
+                let stores = source.steps().any(|it| it.assigns(field) && it.holds().is_empty());
                 let is_atomic =
                     field.decl().ty.name().starts_with("Atomic") || source.users().any(|it| it.name() == "load");
                 // A counter that can be cloned alone is no handle on the store.
@@ -283,13 +281,13 @@ fn is_cloned_by_hand<'p>(counter: Field<'p>, read: Point<'p>) -> bool {
 }
 
 /// No other thread has a cell, so another task can get at it only where this one waits.
-fn can_be_interrupted(read: Point, counter: Field) -> bool {
+fn can_be_interrupted<'p>(read: Point<'p>, counter: Field<'p>) -> bool {
     let mut is_cell = false;
     counter.decl().ty.each_name(&mut |it| is_cell |= matches!(it, "Cell" | "RefCell"));
-    let is_write = |it: &Point| *it.op() == Op::Assign && it.operand(0).core().field() == Some(counter);
     let later = || read.steps_until(read.exit().id);
     let waits = |it: Point| *it.op() == Op::Await || it.is(Effect::Race) || it.is(Effect::Join);
-    !is_cell || later().find(is_write).is_some_and(|write| later().take_while(|it| *it != write).any(waits))
+    !is_cell
+        || later().find(|it| it.assigns(counter)).is_some_and(|write| later().take_while(|it| *it != write).any(waits))
 }
 
 fn is_part_of_self(read: Point) -> bool {

@@ -188,8 +188,7 @@ fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
 fn is_from_table(value: Point) -> bool {
     let is_picked = |it: Point| matches!(it.effect(), Some(Effect::Get | Effect::Remove)) && it.operands().len() > 1;
     let is_map = |it: Point| is_picked(it) && !it.operand(0).ty().is(Family::Queue);
-    let wholes = || value.operand(0).trace(Path::new(), Reach::Frames, |it, _| !is_map(it));
-    is_map(value) || (value.field().is_some() && wholes().any(|(it, _)| is_map(it)))
+    is_map(value) || (value.field().is_some() && value.operand(0).comes_from(Reach::Frames, is_map))
 }
 
 fn implements_mutex(limiter: Point) -> bool {

@@ -296,5 +296,5 @@ fn is_reached_in_common(access: Point) -> bool {
         let is_shared_self = it.is_receiver() && it.function().decl().parameters[0].ty.passing() == Passing::Shared;
         it.is(Effect::Lock) || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))))
     };
-    access.operand(0).trace(Path::new(), Reach::Frames, |it, _| !is_common(it)).any(|(it, _)| is_common(it))
+    access.operand(0).comes_from(Reach::Frames, is_common)
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Put, Store, Take};
 use crate::analysis::{Fate, Point, Reach};
+use crate::base::some_and_all;
 use crate::knowledge::{Effect, Family};
 use crate::protocol::events::Input;
 
@@ -34,8 +35,7 @@ impl<'p> Store<'p> {
                 && spawns.into_iter().any(is_near)
         };
         // A guard that reports when it is dropped speaks for whoever holds it.
-        let reporters: Vec<_> = reporters.filter(|it| it.function().trait_name() != Some("Drop")).collect();
-        !reporters.is_empty() && reporters.into_iter().all(is_started_at_put)
+        some_and_all(reporters.filter(|it| it.function().trait_name() != Some("Drop")), is_started_at_put)
     }
 
     pub(super) fn is_keyed_by_task(&'p self) -> bool {

@@ -119,7 +119,7 @@ impl<'p> Store<'p> {
             self.is_eviction(pop) && pop.stack().chain([pop.anchor()]).any(is_before_push)
         };
         let fails = |take: &&Take<'p>| {
-            (!take.completions.is_empty() && take.completions.iter().all(|it| is_failure(it.last_operand())))
+            some_and_all(take.completions.iter(), |it| is_failure(it.last_operand()))
                 || (self.follows_failure(take.at) && !makes_room(take.at))
         };
         let is_pop = |it: &&Take<'p>| {
@@ -261,9 +261,7 @@ impl<'p> Store<'p> {
             })
         };
         let is_flag = |it: Point<'p>| {
-            it.ty().is(Family::Bool)
-                && it.field().is_some()
-                && it.steps().any(|step| *step.op() == Op::Assign && step.operand(0).core().field() == it.field())
+            it.ty().is(Family::Bool) && it.field().is_some_and(|field| it.steps().any(|step| step.assigns(field)))
         };
         let is_old = |it: Point<'p>| is_old(it) || is_flag(it);
         put.at.operand(0).ty().is(Family::Entry)

@@ -224,8 +224,6 @@ fn settings_of(message: Point) -> Vec<Point> {
 fn is_lent_locked<'p>(put: &Put<'p>, step: Point<'p>) -> bool {
     let is_given = |it: Point| matches!(it.op(), Op::Parameter(_)) && it.entry().site() == step.entry().site();
     let is_lock = |it: Point| it.is(Effect::Lock);
-    let is_locked =
-        |value: Point<'p>| value.trace(Path::new(), Reach::Callers, |it, _| !is_lock(it)).any(|(it, _)| is_lock(it));
     let mut ends = put.at.operand(0).trace(Path::new(), Reach::Callers, |it, _| !is_lock(it) && !is_given(it));
-    ends.any(|(it, _)| is_given(it) && is_locked(it))
+    ends.any(|(it, _)| is_given(it) && it.comes_from(Reach::Callers, is_lock))
 }

@@ -129,7 +129,7 @@ impl<'p> Store<'p> {
             _ if !has_request && names::SUBSCRIPTION.is_in(self.name()) => {
                 (Subscriptions, "no request goes out for a waiter, and it is named as a list of listeners")
             }
-            _ if !self.puts().is_empty() && self.puts().iter().all(|it| self.follows_reply(it)) => {
+            _ if some_and_all(self.puts().iter(), |it| self.follows_reply(it)) => {
                 (Subscriptions, "its entries are stored once a peer has acknowledged them")
             }
             _ if (is_acknowledged || only_fails) && (has(Purpose::Move) || has(Purpose::Job)) => {
@@ -192,7 +192,7 @@ impl<'p> Store<'p> {
                 && !self.is_shared
         };
         self.place.field().is_some_and(|it| self.model.is_queued(it.owner()))
-            || !self.puts().is_empty() && self.puts().iter().all(is_in_copy)
+            || some_and_all(self.puts().iter(), is_in_copy)
     }
 
     fn is_read_from_wire(&'p self) -> bool {
@@ -219,8 +219,7 @@ impl<'p> Store<'p> {
             return false;
         }
         let waits = self.waits();
-        let is_watched = !waits.points.is_empty()
-            && waits.points.iter().all(|it| it.is(Effect::Race) || it.is_in_spawned_task())
+        let is_watched = some_and_all(waits.points.iter(), |it| it.is(Effect::Race) || it.is_in_spawned_task())
             && !self.is_read_from_wire();
         let mut given = Vec::new();
         for put in self.puts() {

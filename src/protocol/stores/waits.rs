@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Fact, Store};
 use crate::analysis::{Event, Fate, Flow, Following, Fuel, Next, Path, Point, TOO_LARGE, Use, union};
-use crate::base::Reason;
+use crate::base::{Reason, some_and_all};
 use crate::hir::FnId;
 use crate::ir::{Id, Key, Op};
 use crate::knowledge::{Case, Effect, Family, Reading};
@@ -305,8 +305,7 @@ impl<'p> Search<'p> {
 
 /// Whether a wait is in a spawned task that completes another resolver afterwards.
 fn is_relay(wait: Point) -> bool {
-    let is_spawned =
-        |step: Point| !step.starters().is_empty() && step.starters().iter().all(|it| it.fate() == Fate::Spawned);
+    let is_spawned = |step: Point| some_and_all(step.starters().into_iter(), |it| it.fate() == Fate::Spawned);
     let completes = |it: Point| it.is(Effect::Send) && it.operand(0).ty().is(Family::Oneshot);
     wait.loops().next().is_none() && is_spawned(wait) && wait.steps_until(wait.exit().id).any(completes)
 }
