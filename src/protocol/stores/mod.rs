@@ -132,12 +132,13 @@ impl<'p> Store<'p> {
     pub(super) fn dump(&'p self) -> String {
         let place = |it: Point| format!("{} {}", it.function().name(), it.location().span.start);
         let puts = self.puts().iter().map(|it| {
+            let writes = self.requests(it).into_iter().filter_map(|it| self.model.writes.witness(it.write));
             format!(
-                "  put {}: {} channels, untraced {}, request {}\n",
+                "  put {}: {} channels, untraced {}, requests {:?}\n",
                 place(it.at),
                 it.channels.len(),
                 it.is_untraced,
-                self.has_request(it)
+                writes.map(place).collect::<Vec<_>>()
             )
         });
         let takes = self.takes().iter().map(|it| {
