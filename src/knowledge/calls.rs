@@ -252,6 +252,7 @@ const ROWS: &[Row] = {
         (Path(""), "select try_select select3 select4 select5 select_array select_slice select_all select_ok race or", 1..=5, Does(Race)),
         (Path(""), "poll_fn lazy", 1..=1, Meaning::Defer),
         (Any, "abort", 0..=0, Does(Abort)),
+        (Any, "worker_threads", 1..=1, Does(Threads)),
         (Path("Semaphore *ConcurrencyLimitLayer ConcurrencyLimit"), "new const_new", 1..=2, Does(Limiter)),
         (Path("InFlight InFlightService"), "new", 1..=2, DoesToLast(Limiter)),
         (Any, "buffered buffer_unordered try_buffered try_buffer_unordered concurrency_limit", 1..=1, Does(Limiter)),

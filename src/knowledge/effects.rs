@@ -96,6 +96,8 @@ pub enum Effect {
     /// Waits for the first of its operands.
     Race,
     Abort,
+    /// Sets how many threads a runtime has.
+    Threads,
     Lock,
     /// A lock that other readers share.
     Share,

@@ -147,7 +147,32 @@ pub fn in_repository(path: &str) -> PathBuf {
 
 /// Each fixture's path under `fixtures`, and its text.
 pub fn fixtures() -> Vec<(String, String)> {
-    let root = in_repository("fixtures");
+    files_under("fixtures")
+}
+
+pub struct Lookalike {
+    pub rule: String,
+    pub name: String,
+    pub code: String,
+    pub is_faulty: bool,
+}
+
+/// Both programs of each pair in `tests/lookalikes`.
+pub fn lookalikes() -> Vec<Lookalike> {
+    let mut all = Vec::new();
+    for (path, text) in files_under("tests/lookalikes") {
+        let Some((rule, name)) = path.strip_suffix(".txt").and_then(|it| it.split_once('/')) else { continue };
+        let code = text.lines().skip(2).collect::<Vec<_>>().join("\n");
+        for (side, filling) in text.lines().take(2).map(|line| line.split_once(':').unwrap()) {
+            let (name, code) = (format!("{rule}/{name}_{side}"), code.replace("HOLE", filling.trim()));
+            all.push(Lookalike { rule: rule.to_owned(), name, code, is_faulty: side == "faulty" });
+        }
+    }
+    all
+}
+
+fn files_under(folder: &str) -> Vec<(String, String)> {
+    let root = in_repository(folder);
     let entries = walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().map(|entry| entry.unwrap().into_path());
     let files = entries.filter(|path| path.is_file());
     files

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::common::fixtures;
+use crate::common::{fixtures, lookalikes};
 use crate::source::Source;
 
 pub const ROOT: &str = "src/lib.rs";
@@ -19,7 +19,7 @@ pub fn manifest(package: &str) -> String {
     format!("[package]\nname = \"{package}\"\nversion = \"0.0.0\"\nedition = \"2021\"\n")
 }
 
-/// Without their `//~` marks, which would read as comments.
+/// The fixtures and the lookalikes. The first are without their `//~` marks, which would read as comments.
 pub fn all() -> Vec<Case> {
     let mut cases: BTreeMap<String, BTreeMap<String, String>> = BTreeMap::new();
     for (path, text) in fixtures() {
@@ -28,6 +28,7 @@ pub fn all() -> Vec<Case> {
         let unmarked = text.lines().map(|line| line.split("//~").next().unwrap().trim_end().to_owned() + "\n");
         cases.entry(name).or_default().insert(parts.get(2).unwrap_or(&"lib.rs").to_string(), unmarked.collect());
     }
+    cases.extend(lookalikes().into_iter().map(|it| (it.name, BTreeMap::from([("lib.rs".to_owned(), it.code)]))));
     let packaged = cases.into_iter().map(|(name, mut files)| {
         if !files.contains_key("Cargo.toml") {
             files = files.into_iter().map(|(path, text)| (format!("src/{path}"), text)).collect();

@@ -1,9 +1,9 @@
 //! The named things that a number passes through, and what their names and uses say about it.
 
-use crate::analysis::{Point, Reach};
+use crate::analysis::{Following, Point, Reach};
 use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
-use crate::knowledge::{Effect, Family, names};
+use crate::knowledge::{Case, Effect, Family, names};
 use crate::syntax::outline::Usages;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,14 +20,8 @@ pub enum Holder<'p> {
 /// The value, with the conversions and wrappers around it.
 pub fn outermost(mut value: Point<'_>) -> Point<'_> {
     let wraps = |it: &Point| {
-        matches!(
-            it.op(),
-            Op::Pass
-                | Op::Copy
-                | Op::Wrap(crate::knowledge::Case::Ok)
-                | Op::Unwrap(crate::knowledge::Case::Ok)
-                | Op::Return
-        ) && (it.core().is(Effect::Limiter) || !is_fallback(*it))
+        matches!(it.op(), Op::Pass | Op::Copy | Op::Wrap(Case::Ok) | Op::Unwrap(Case::Ok) | Op::Return)
+            && (it.core().is(Effect::Limiter) || !is_fallback(*it))
     };
     while let Some(next) = value.users().find(|it| wraps(it) && it.operand(0) == value) {
         value = next;
@@ -40,6 +34,24 @@ pub fn is_fallback(value: Point) -> bool {
     let missing = || value.guards().filter_map(|(test, holds)| test.outcome(holds)).filter(|(_, failed)| *failed);
     let mut others = value.users().filter(|it| *it.op() == Op::Merge).flat_map(Point::operands);
     others.any(|it| it != value && missing().any(|(optional, _)| it.depends_on(optional.core())))
+}
+
+/// Whether a 1 is chosen by a look at the very thing that gives the number otherwise: a floor under `cpus - RESERVED`,
+/// or the user's own `Mode::Single` beside `Mode::Fixed(n)`.
+fn is_one_case<'p>(one: Point<'p>) -> bool {
+    let Some((test, _)) = one.guards().next() else { return false };
+    let is_look =
+        matches!(test.op(), Op::Is(Case::Variant(..))) || matches!(test.op(), Op::Binary(it) if it.is_ordering());
+    let is_same = |it: Point<'p>, tested: Point<'p>| {
+        it.core() == tested || (matches!(it.op(), Op::Item(_)) && it.op() == tested.op())
+    };
+    let is_from_tested = |other: Point<'p>| {
+        let mut tested = test.operands().map(Point::core).filter(|it| !matches!(it.op(), Op::Literal(_)));
+        tested.any(|tested| other.made_from(Reach::Frames, |it| is_same(it, tested)).is_some())
+    };
+    let value = outermost(one);
+    let mut others = value.users().filter(|it| matches!(it.op(), Op::Merge | Op::Exit)).flat_map(Point::operands);
+    is_look && others.any(|it| it != value && is_from_tested(it))
 }
 
 impl<'p> Holder<'p> {
@@ -63,7 +75,9 @@ impl<'p> Holder<'p> {
             Op::Call(_) | Op::Foreign { .. } => {
                 let (index, is_setter) = (
                     user.operands().position(|it| it == value)?,
-                    user.operands().len() == 2 && user.operand(1) == value,
+                    user.operands().len() == 2
+                        && user.operand(1) == value
+                        && user.callees().all(|it| it.function().decl().has_receiver),
                 );
                 let parameter = user
                     .callees()
@@ -88,12 +102,12 @@ impl<'p> Holder<'p> {
         }
     }
 
-    /// What receives it, and then everything that a constant or a variable among them hands it to. A field or a
+    /// What receives it, and then everything that an item or a variable among them hands it to. A field or a
     /// parameter holds other values too, so the names beyond it say nothing about this one.
     pub fn chain(value: Point<'p>) -> Vec<Holder<'p>> {
         let (mut all, mut next) = (Holder::of(value), 0);
         while let Some(&holder) = all.get(next) {
-            let is_only_this = matches!(holder, Holder::Item(item) if item.is_constant()) || holder.is_variable();
+            let is_only_this = matches!(holder, Holder::Item(_)) || holder.is_variable();
             for later in holder.values(value).into_iter().filter(|_| is_only_this).flat_map(Holder::of) {
                 all.extend(Some(later).filter(|it| !all.contains(it)));
             }
@@ -136,8 +150,7 @@ fn field_given(member: Point<'_>) -> Option<Field<'_>> {
 pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_correction = one.guards().next().is_some_and(|(test, _)| {
         let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
-        matches!(test.op(), Op::Binary(_))
-            && test.operands().any(is_small)
+        (test.is(Effect::IsEmpty) || (matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small)))
             && !matches!(
                 outermost(one).users().next().map(Point::op),
                 Some(Op::Member | Op::Call(_) | Op::Local { .. })
@@ -146,7 +159,9 @@ pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_counter = |it: &Holder<'p>| {
         it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))
     };
-    is_correction || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
+    is_correction
+        || is_one_case(one)
+        || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
 }
 
 /// Whether names, and uses, show that a 1 bounds work that runs at once.
@@ -178,7 +193,11 @@ pub fn is_named_limit(one: Point) -> bool {
             .flat_map(|it| it.users().chain([it]))
             .any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())))
     };
-    (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure())
+    let is_runtime_size = || {
+        let uses = one.flow(Following::Value).uses;
+        uses.iter().any(|it| it.user.is(Effect::Threads)) && !uses.iter().any(|it| bounds_running_work(it.user))
+    };
+    (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure() && !is_runtime_size())
         || is_plain_limit(one, first, &holders)
 }
 
@@ -195,7 +214,8 @@ fn is_plain_limit<'p>(one: Point<'p>, first: Holder<'p>, holders: &[Holder<'p>])
     };
     let is_in_query = |holder: &Holder| match holder {
         Holder::Local(local) if !holder.is_variable() => {
-            names::QUERY.is_in(local.function().name())
+            is_builder_step(local.function())
+                || names::QUERY.is_in(local.function().name())
                 || (0..local.function().decl().parameters.len())
                     .any(|it| names::QUERY.is_in(local.function().parameter_name(it)))
         }
@@ -209,6 +229,14 @@ fn is_plain_limit<'p>(one: Point<'p>, first: Holder<'p>, holders: &[Holder<'p>])
     first.name().eq_ignore_ascii_case("limit")
         && (users().any(bounds_running_work)
             || (!is_in_literal && !holders.iter().any(is_in_query) && users().all(is_passed_on)))
+}
+
+/// A method that is given one value and gives its receiver back is `.limit(1)` under another name.
+fn is_builder_step(function: Func) -> bool {
+    let (decl, owner) = (function.decl(), function.owner().map(|it| it.name()));
+    decl.has_receiver
+        && decl.parameters.len() == 2
+        && (decl.output.name() == "Self" || Some(decl.output.name()) == owner)
 }
 
 /// A number of workers to spawn, a size of batches to run together, or a cap on a count of running tasks.

@@ -178,17 +178,22 @@ impl<'p> Model<'p> {
 
 /// The literal ones that a number can be. A fallback for a missing value is a floor.
 fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
-    let goes_on = |it: Point, _: &Path| !holders::is_fallback(it) && !it.is_read() && !is_from_table(it);
-    let origins = number.trace(Path::new(), Reach::Anywhere, goes_on).map(|(it, _)| it);
-    let ones = origins.filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production());
-    ones.filter(|it| !holders::is_fallback(*it)).collect()
+    let ones = |reach| {
+        let goes_on =
+            move |it: Point, _: &Path| !holders::is_fallback(it) && !it.is_read() && !is_from_table(it, reach);
+        let origins = number.trace(Path::new(), Reach::Anywhere, goes_on).map(|(it, _)| it);
+        let ones = origins.filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production());
+        ones.filter(|it| !holders::is_fallback(*it))
+    };
+    // Callers are read only where there is a 1 to doubt.
+    if ones(Reach::Frames).next().is_some() { ones(Reach::Callers).collect() } else { Vec::new() }
 }
 
 /// Whether a value is picked from a map by its key, or is a field of what is. The other keys' values are not it.
-fn is_from_table(value: Point) -> bool {
+fn is_from_table(value: Point, reach: Reach) -> bool {
     let is_picked = |it: Point| matches!(it.effect(), Some(Effect::Get | Effect::Remove)) && it.operands().len() > 1;
     let is_map = |it: Point| is_picked(it) && !it.operand(0).ty().is(Family::Queue);
-    is_map(value) || (value.field().is_some() && value.operand(0).comes_from(Reach::Frames, is_map))
+    is_map(value) || (value.field().is_some() && value.operand(0).comes_from(reach, is_map))
 }
 
 fn implements_mutex(limiter: Point) -> bool {

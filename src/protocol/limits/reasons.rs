@@ -3,9 +3,9 @@
 use super::{Holder, Limit};
 use crate::analysis::{Point, Reach};
 use crate::base::Location;
-use crate::hir::Func;
+use crate::hir::{Field, Func};
 use crate::ir::{Literal, Op};
-use crate::knowledge::names::Concept;
+use crate::knowledge::names::{self, Concept};
 use crate::knowledge::reason_in;
 use crate::protocol::Model;
 use crate::syntax::outline::Usages;
@@ -83,10 +83,14 @@ impl<'p> Model<'p> {
     }
 }
 
-impl Limit<'_> {
+impl<'p> Limit<'p> {
     /// The reason that a comment gives for it.
     pub fn comment(&self) -> Option<String> {
         self.comment.get_or_init(|| self.find_comment()).clone()
+    }
+
+    fn fields(&self) -> impl Iterator<Item = Field<'p>> {
+        self.holders.iter().filter_map(|it| if let Holder::Field(field) = it { Some(*field) } else { None })
     }
 
     fn find_comment(&self) -> Option<String> {
@@ -109,11 +113,14 @@ impl Limit<'_> {
                 && it.decl().default.is_some_and(|range| range.of(it.file().text()).contains(function.name()))
         });
         let is_about_it = |text: &String| {
-            function.is_constant() || (SERIAL.is_in(text) && text.to_lowercase().contains(&self.name().to_lowercase()))
+            let is_said = |word: &str| names::split(text).any(|it| it.eq_ignore_ascii_case(word));
+            function.is_constant() || (SERIAL.is_in(text) && names::split(self.name()).all(is_said))
         };
         (reason_near(literal, &names).or_else(on_receiver))
             .or_else(|| reason_in(function.comments(), &names).filter(is_about_it))
             .or_else(|| defaulted.into_iter().find_map(|it| reason_in(it.comments(), &names)))
+            // A field that gets a default holds other values too, so its comment must speak of this one.
+            .or_else(|| self.fields().filter_map(|it| reason_in(it.comments(), &names)).find(|it| SERIAL.is_in(it)))
     }
 }
 
