@@ -70,6 +70,8 @@ pub(super) enum Known {
     Shared,
     /// It stands for its last argument: embassy names the kind of lock first.
     Locked,
+    /// The same, for one thread.
+    Celled,
     /// A queue with a `pop_front` and a `pop_back`.
     Deque,
     /// A bound that says nothing about what a value is.
@@ -83,7 +85,8 @@ const TYPES: &[(Known, &str)] = {
     &[
         (Optional, "Option Result Poll LockResult"),
         (Shared, "Arc Rc Weak"),
-        (Locked, "*Mutex *RwLock RefCell Cell UnsafeCell AtomicRefCell AtomicCell"),
+        (Locked, "*Mutex *RwLock UnsafeCell AtomicRefCell AtomicCell"),
+        (Celled, "Cell RefCell"),
         (Wrapper, "Box Pin Ref RefMut ManuallyDrop Cow OnceCell OnceLock Lazy LazyLock LazyCell Fuse Into AsRef"),
         (Wrapper, "CachePadded Wrapping NonZero *MutexGuard *ReadGuard *WriteGuard"),
         (Marker, "Send Sync Unpin Sized Clone Copy Debug Default From Display Eq PartialEq Hash Ord"),

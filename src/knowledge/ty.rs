@@ -44,6 +44,8 @@ pub struct Ty {
     pub layers: u8,
     pub is_shared: bool,
     pub is_locked: bool,
+    /// Its lock is a cell, which only one thread can reach.
+    pub is_in_cell: bool,
     /// A queue, and no vector or slice.
     pub is_deque: bool,
     /// It may be in one more `Result`, which is taken to be `Ok`: no verdict should turn on a poisoned lock.
@@ -176,6 +178,7 @@ impl Ty {
                 layers: ty.layers.saturating_add(self.layers),
                 is_shared: ty.is_shared || self.is_shared,
                 is_locked: ty.is_locked || self.is_locked,
+                is_in_cell: ty.is_in_cell || self.is_in_cell,
                 ..ty.clone()
             },
             (_, Some(own)) if !bound.is_empty() && self.has_parameter() => {

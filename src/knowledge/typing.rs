@@ -193,6 +193,7 @@ impl<'p> Types<'p> {
             Some(Known::Optional) => first.wrapped(),
             Some(Known::Shared) => Ty { is_shared: true, ..first },
             Some(Known::Locked) => Ty { is_locked: true, ..arguments.pop().unwrap_or_default() },
+            Some(Known::Celled) => Ty { is_locked: true, is_in_cell: true, ..first },
             Some(Known::Marker) => return None,
             None => Ty::new(Head::foreign(path.last()?), arguments),
         })

@@ -282,11 +282,9 @@ fn is_cloned_by_hand<'p>(counter: Field<'p>, read: Point<'p>) -> bool {
 
 /// No other thread has a cell, so another task can get at it only where this one waits.
 fn can_be_interrupted<'p>(read: Point<'p>, counter: Field<'p>) -> bool {
-    let mut is_cell = false;
-    counter.decl().ty.each_name(&mut |it| is_cell |= matches!(it, "Cell" | "RefCell"));
     let later = || read.steps_until(read.exit().id);
     let waits = |it: Point| *it.op() == Op::Await || it.is(Effect::Race) || it.is(Effect::Join);
-    !is_cell
+    !read.analysis().types().field(counter).is_in_cell
         || later().find(|it| it.assigns(counter)).is_some_and(|write| later().take_while(|it| *it != write).any(waits))
 }
 
