@@ -110,6 +110,7 @@ impl<'p> Builder<'p, '_> {
                 None if meaning.is_some() && knowledge::is_library_method(name) => Functions::new(),
                 None => self.methods_by_name(ty, name, count),
             };
+            own.retain(|it| owner.is_some() || it.own_trait().is_some() || self.may_be_of(receiver, *it));
             own.retain(|it| it.decl().has_receiver && it.decl().parameters.len() == count);
             if self.is_listed_timeout(name) && own.is_empty() {
                 return self.listed_timeout(name, &arguments);
@@ -146,6 +147,19 @@ impl<'p> Builder<'p, '_> {
             true => self.types.methods_called(name, count, self.function),
             false => self.types.sole_methods(name, count, self.function, is_extension),
         }
+    }
+
+    /// False for a library's builder, where nothing so far has had the type that a method belongs to.
+    fn may_be_of(&self, value: Id, method: Func<'p>) -> bool {
+        let is_link =
+            |it: &Id| matches!(self.node(*it).op, Op::Foreign { is_method: true } | Op::Local { .. } | Op::Pass);
+        let chain =
+            std::iter::successors(Some(value), |it| self.node(*it).operands.first().copied().filter(|_| is_link(it)));
+        let start = self.node(chain.last().unwrap_or(value));
+        let is_builder = start.op == Op::Foreign { is_method: false }
+            && start.ty.head.is_foreign()
+            && start.operands.iter().all(|it| self.ty(*it).family().is_some_and(|it| !it.is_container()));
+        !is_builder || method.owner().is_none_or(|owner| self.nodes.iter().any(|it| it.ty.has(&[owner.id])))
     }
 
     pub fn call_macro(&mut self, name: &str, arguments: Arguments) -> Id {
