@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Path, Point, Reach};
+use crate::analysis::{Following, Path, Point, Reach, Summary};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
@@ -97,6 +97,7 @@ impl<'p> Model<'p> {
                             && !are_concurrent(*it, *step)
                     },
                 );
+            let earlier = earlier.filter(|it| !reaps(*timer, *it));
             Some((*step, earlier.or(is_repeated.then_some(*step))?))
         };
         let mut spent_again_by: Vec<_> = full.iter().enumerate().filter_map(again).collect();
@@ -156,12 +157,13 @@ impl<'p> Model<'p> {
                 .into_iter()
                 .filter(|it| {
                     it.is(Effect::Timeout)
+                        && !is_setting(*it)
                         && it.stack().take_while(|it| *it != step).all(|it| it.loops().next().is_none())
                 })
                 .map(Timer::of_timeout)
                 .take(1)
                 .collect(),
-            _ => self.timers_at(step).into_iter().take(1).collect(),
+            _ => self.timers_at(step).into_iter().take(1).filter(|it| !is_setting(it.at)).collect(),
         }
     }
 
@@ -180,8 +182,23 @@ impl<'p> Model<'p> {
 
     fn leaves_or_tests(&'p self, timer: Timer<'p>) -> bool {
         timer.at.users().next().is_some()
-            && timer.at.flow(crate::analysis::Following::Parts).uses.iter().any(|it| it.user.name() == "timed_out")
+            && timer.at.flow(Following::Parts).uses.iter().any(|it| it.user.name() == "timed_out")
     }
+}
+
+/// Whether a timeout only goes into something that a library builds, and nothing waits under it here.
+fn is_setting(timeout: Point) -> bool {
+    let waits = |it: &Point| {
+        *it.op() == Op::Await
+            || it.is_read()
+            || matches!(it.effect(), Some(Effect::Send | Effect::BlockOn | Effect::Race | Effect::Join | Effect::Spawn))
+    };
+    let only_builds = || {
+        let users = timeout.open().flow(Following::Downward).uses.into_iter().filter(|it| it.path.is_empty());
+        let users: Vec<_> = users.map(|it| it.user).filter(|it| it.function() == timeout.function()).collect();
+        users.iter().any(|it| *it.op() == Op::Foreign { is_method: true }) && !users.iter().any(waits)
+    };
+    matches!(timeout.operand(0).core().op(), Op::Foreign { .. }) && only_builds()
 }
 
 /// Whether a test of the clock against the given limit, with this result, says that no time is left.
@@ -205,9 +222,18 @@ fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
         })
 }
 
+/// Whether a timer waits for a task that has been aborted since an earlier wait.
+fn reaps<'p>(timer: Timer<'p>, earlier: Point<'p>) -> bool {
+    let aborts = Summary::new(|it: Point| it.is(Effect::Abort));
+    timer.at.stack().any(|step| {
+        let start = if step.entry() == earlier.entry() { earlier } else { step.entry() };
+        start.steps_until(step.id).any(|it| it != step && it.shares_way_with(step) && aborts.holds(it))
+    })
+}
+
 fn are_concurrent<'p>(a: Point<'p>, b: Point<'p>) -> bool {
     let joins = |it: Point<'p>| {
-        it.flow(crate::analysis::Following::Downward)
+        it.flow(Following::Downward)
             .uses
             .into_iter()
             .map(|it| it.user)

@@ -82,7 +82,9 @@ impl<'p> Model<'p> {
             let asks_again = head
                 .turn()
                 .any(|it| self.writes.holds(it) && (it.dominates(step) || timer.subject.work().contains(&it)));
-            let is_one_reply = fails && !asks_again && ends_with_result(step, &[whole_read], head);
+            // A reader's own `read` is the one read that the limit is on.
+            let is_one_read = head.function().trait_name() == Some("Read") && head.function().name() == "read";
+            let is_one_reply = fails && !asks_again && !is_one_read && ends_with_result(step, &[whole_read], head);
             let is_bounded = || {
                 has_deadline(step, Some(*timer)) || self.is_under_timer(head) || timer.limit().is_named_as_repeated()
             };
@@ -148,7 +150,13 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
         let mut tests = read.causes().take_while(|it| head.encloses(*it));
         tests.any(|test| test.operands().flat_map(|it| it.places(Reach::Frames)).any(is_buffer))
     };
-    exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
+    // So many messages, each of which is kept, take no longer than so many limits.
+    let keeps_each = || {
+        let is_push = |it: &Point<'p>| matches!(it.effect(), Some(Effect::Push(_))) && it.id > read.id;
+        let is_message = reads.iter().all(|it| it.is(Effect::Read(Reading::Message)) && it.operands().len() == 1);
+        is_message && head.turn().filter(is_push).any(|it| it.last_operand().depends_on(read))
+    };
+    exits.into_iter().any(is_result) || (is_counted() && !keeps_each()) || is_on_buffer()
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.
