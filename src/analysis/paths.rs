@@ -187,6 +187,16 @@ impl<'p> Facts<'p> {
                     Tag::new()
                 }
             }
+            // A timeout has an outcome only if its branch has won.
+            Op::Effect(Effect::Race) => {
+                let has_ended = |it: Point<'p>| it.core().is(Effect::Timeout) && !self.tag(it).is_empty();
+                (0..)
+                    .zip(value.operands())
+                    .find(|(_, it)| has_ended(*it))
+                    .map(|it| Case::Nth(it.0))
+                    .into_iter()
+                    .collect()
+            }
             Op::Is(case) => flag(inner().first().and_then(|own| compare(*own, case))),
             Op::Not => inner().first().and_then(|it| it.opposite()).into_iter().collect(),
             Op::Binary(operator) if operator.is_equality() => {
