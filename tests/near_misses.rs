@@ -140,3 +140,30 @@ fn a_promise_has_a_waker_and_a_value_that_the_woken_can_see() {
     assert!(!is_store("value: Option<u32>, waker: Arc<Notify>"));
     assert!(!is_store("value: Option<u32>, exited: watch::Sender<bool>"));
 }
+
+#[test]
+fn a_channel_in_a_test_changes_no_verdict_whichever_rules_run() {
+    let code = "
+        pub struct Link { done: Option<oneshot::Sender<u8>>, socket: UdpSocket }
+        impl Link {
+            pub fn ask(&mut self, done: oneshot::Sender<u8>) { self.socket.send(ASK); self.done = Some(done); }
+            pub fn on_reply(&mut self, reply: u8) { self.done.take().map(|it| it.send(reply)); }
+        }
+        #[cfg(test)]
+        mod tests { struct Bench { links: Vec<super::Link> } }";
+    for selection in ["overwritten-waiter", "all"] {
+        let report = Project::with(&[("a.rs", code)]).json(&["--select", selection]);
+        assert!(each(&report["findings"]).any(|it| text(&it["rule"]) == "overwritten-waiter"), "{selection}");
+    }
+}
+
+#[test]
+fn a_sweep_that_only_an_unused_function_forwards_to_does_nothing() {
+    let leaks = |tidying: &str| {
+        let code = caller("", "client.socket.send(ASK).await; timeout(PATIENCE, rx).await;");
+        let sweep = "fn sweep(&self) { self.pending.lock().unwrap().retain(|_, it| !it.is_closed()); }";
+        reports("stale-waiter", &format!("{code} impl Client {{ {sweep} pub fn tidy(&self) {{ {tidying} }} }}"))
+    };
+    assert!(leaks("self.sweep();"));
+    assert!(!leaks("self.sweep(); self.socket.try_send(PING);"));
+}

@@ -114,6 +114,28 @@ impl<'p> Model<'p> {
             || types.vocabulary.is_resolver_type(&[program.module_name(ty.scope()).into(), ty.name().into()])
     }
 
+    /// Whether a type is a resolver, with at most some plain data beside it.
+    pub(super) fn is_only_resolver(&self, ty: &Ty) -> bool {
+        let is_data = |it: &Ty| {
+            use Family::*;
+            matches!(it.family(), Some(Number(_) | Bool | Text | Instant | Duration))
+        };
+        let (mut ty, mut seen) = (ty.clone(), Vec::new());
+        loop {
+            let mut parts = match ty.declared().map(|it| self.analysis.program.type_def(it)) {
+                Some(own) if self.is_promise(own) => return true,
+                Some(own) if seen.contains(&own.id) => return false,
+                Some(own) => own.fields().map(|it| self.analysis.types().field_of(&ty, it)).collect(),
+                None if ty.head == Head::Tuple => ty.arguments().to_vec(),
+                None => return self.resolver_in(&ty) > Some(Resolver::Named),
+            };
+            seen.extend(ty.declared());
+            parts.retain(|it| !is_data(it));
+            let Ok([only]) = <[Ty; 1]>::try_from(parts) else { return false };
+            ty = only;
+        }
+    }
+
     /// False only if its type shows that it has none, in containers either.
     pub(super) fn may_hold_resolver(&self, ty: &Ty) -> bool {
         let has_parts =
@@ -134,6 +156,7 @@ impl<'p> Model<'p> {
             self.analysis
                 .program
                 .fields()
+                .filter(|it| it.is_production())
                 .map(|it| types.field(it))
                 .filter(|it| carries(it))
                 .filter_map(|it| it.element().declared())

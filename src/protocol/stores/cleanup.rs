@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Purpose, Shape, Store};
 use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
-use crate::base::Answer;
+use crate::base::{Answer, some_and_all};
 use crate::hir::{FnId, TypeId};
 use crate::ir::{Id, Literal, Op};
 use crate::knowledge::{Effect, Family};
@@ -133,7 +133,12 @@ impl<'p> Store<'p> {
                     && !self.waits().is_wait_in(it.anchor())
             })
         };
-        sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard).or_else(watchdog)
+        // The library reports each request that it gives up.
+        let on_library_failure = || {
+            let mut others = self.takes().iter().filter(|it| it.removes() && it.purpose != Purpose::Reply);
+            others.find(|it| self.is_keyed_by_timed_request() && self.is_in_use(it.at)).map(|it| it.at)
+        };
+        sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard).or_else(watchdog).or_else(on_library_failure)
     }
 
     /// For each timer, the way on from it that leaves the entry behind.
@@ -152,7 +157,7 @@ impl<'p> Store<'p> {
                 }
                 Event::Step(step) if gives_up_connection(step) => Next::Stop,
                 Event::Step(step) if *step.op() == Op::Exit && self.is_owned_by(timer, step) => Next::Stop,
-                Event::Step(step) if puts.holds(step) => Next::Found,
+                Event::Step(step) if puts.holds(step) && !self.is_put_again(timer, step) => Next::Found,
                 Event::Step(_) => Next::Go,
                 Event::End(_) => Next::Found,
             });
@@ -163,6 +168,19 @@ impl<'p> Store<'p> {
             }
         };
         self.waits().timers().filter(|it| !matches!(it.at.op(), Op::Make { .. })).map(|it| (it, way(it))).collect()
+    }
+
+    /// Whether a step is part of a retry that replaces the entry, since its key is the same on each turn.
+    fn is_put_again(&'p self, timer: Timer<'p>, step: Point<'p>) -> bool {
+        let Some(head) = timer.step_in_loop().and_then(|it| it.loops().next()) else { return false };
+        let varies = |it: Point<'p>| {
+            let is_plain = it.op().is_transparent()
+                || matches!(it.op(), Op::Make { .. } | Op::Member | Op::Literal(_) | Op::Item(_));
+            it.assignments().next().is_some() || (head.encloses(it) && !is_plain)
+        };
+        let is_same = |key: Point<'p>| key.made_from(Reach::Frames, varies).is_none();
+        let puts = self.puts().iter().filter(|it| head.encloses(it.at.anchor()));
+        self.shape == Shape::Map && head.encloses(step) && some_and_all(puts, |it| it.key().is_some_and(is_same))
     }
 
     /// Whether the store is made inside the timed work, and so dropped with it.

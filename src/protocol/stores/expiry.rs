@@ -121,9 +121,18 @@ impl<'p> Store<'p> {
             && step.steps().any(|it| is_awaited_sleep(it) && it.dominates(step))
     }
 
-    /// A clean-up that nothing calls does nothing.
+    /// A clean-up that nothing calls does nothing, and neither does one behind a function that only forwards to it.
     pub(super) fn is_in_use(&'p self, step: Point<'p>) -> bool {
         let anchor = step.anchor();
+        let only_forwards = |call: Point<'p>| {
+            call.routine().is_none()
+                && call.function().trait_name().is_none()
+                && call.function().name() != "main"
+                && call
+                    .steps()
+                    .all(|it| it == call || !matches!(it.op(), Op::Call(_) | Op::Effect(_) | Op::Loop { .. }))
+        };
+        let is_called = || anchor.above(|it| it.starters().into_iter().find(|it| !only_forwards(*it))).is_some();
         let does_more = || {
             self.puts()
                 .iter()
@@ -131,18 +140,21 @@ impl<'p> Store<'p> {
                 .chain(self.replies().map(|it| it.at))
                 .any(|it| it.anchor().function() == anchor.function())
         };
-        !anchor.starters().is_empty()
+        is_called()
             || anchor.function().trait_name().is_some()
             || anchor.loops().any(|it| it.turn().any(|it| *it.op() == Op::Await || it.is(Effect::Sleep)))
             || does_more()
+    }
+
+    pub(super) fn is_keyed_by_timed_request(&self) -> bool {
+        self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest))
     }
 
     fn stored_deadline(&'p self) -> Option<Point<'p>> {
         let is_deadline =
             |it: Point<'p>| it.is(Effect::Sleep) || (matches!(it.op(), Op::Binary(_)) && it.ty().is(Family::Instant));
         let has_time = self.model.contains(&self.element, &[Family::Instant, Family::Timer]);
-        let is_keyed_by_timed_request =
-            self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest));
+        let is_keyed_by_timed_request = self.is_keyed_by_timed_request();
         let of_put = |put: &Put<'p>| {
             let has_key = |step: Point<'p>| put.key().is_some_and(|key| key.goes_into(step.operands().skip(1)));
             let is_beside = |step: &Point<'p>| match step.op() {

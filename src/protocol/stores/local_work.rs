@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Put, Store, Take};
 use crate::analysis::{Fate, Point, Reach};
 use crate::base::some_and_all;
+use crate::ir::Op;
 use crate::knowledge::{Effect, Family};
 use crate::protocol::events::Input;
 
@@ -36,6 +37,31 @@ impl<'p> Store<'p> {
         };
         // A guard that reports when it is dropped speaks for whoever holds it.
         some_and_all(reporters.filter(|it| it.function().trait_name() != Some("Drop")), is_started_at_put)
+    }
+
+    /// Whether the next entry is taken before anything is read, and what it gets is only then waited for.
+    pub(super) fn starts_work(&'p self, take: &Take<'p>) -> bool {
+        let levels = || take.at.stack().chain([take.at.anchor()]);
+        let is_later_wait = |it: Point<'p>| {
+            *it.op() == Op::Await
+                && levels().any(|own| it.stack().any(|it| own.dominates(it)))
+                && self.model.any_reads.holds(it.operand(0).core())
+                && !levels().any(|own| own == it.operand(0).core())
+        };
+        let is_first = |step: Point<'p>| {
+            let mut earlier = step.loops().next().unwrap_or(step.entry()).steps_until(step.id);
+            !earlier.any(|it| it != step && it.dominates(step) && self.model.reads.holds(it))
+        };
+        take.end().is_some()
+            && levels().all(is_first)
+            && take.completions.iter().any(|it| it.payload().made_from(Reach::Frames, is_later_wait).is_some())
+    }
+
+    /// Whether a write sends the very message that completes its entries.
+    pub(super) fn reports_to_itself(&'p self, write: Point<'p>) -> bool {
+        let Some(message) = self.model.writes.witness(write).map(|it| it.last_operand().core()) else { return false };
+        let takes = self.takes().iter().filter(|it| !it.completions.is_empty());
+        takes.flat_map(|it| it.at.messages()).any(|it| it.site() == message.site())
     }
 
     pub(super) fn is_keyed_by_task(&'p self) -> bool {

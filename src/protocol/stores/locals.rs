@@ -67,7 +67,8 @@ impl<'p> Discovery<'p> {
         match (found.shape, start.op()) {
             // What starts as a message that was just read, and is never empty, is the job in hand.
             (Shape::Slot, _) if !local.ty().is_shared => {
-                local.assignments().any(|it| it.node().turn > local.id)
+                let outlasts_turn = |it: Point<'p>| it.loops().any(|head| head.id > local.id && it.repeats(&[], head));
+                local.assignments().any(outlasts_turn)
                     && (local.ty().is_optional() || !start.origins(Reach::Frames).any(Point::is_read))
             }
             (Shape::Channel, Op::Field(Key::Nth(_))) => true,

@@ -8,6 +8,7 @@ mod failures;
 mod leaks;
 mod local_work;
 mod locals;
+mod owners;
 mod pairing;
 mod pools;
 mod purpose;

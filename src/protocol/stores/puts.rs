@@ -45,9 +45,9 @@ impl<'p> Store<'p> {
     /// Without those that put an entry back, or that hold no resolver.
     pub fn puts(&'p self) -> &'p [Put<'p>] {
         self.puts.get_or_init(|| {
-            let is_put = |it: &Point| {
-                matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert))
-                    || (self.shape == Shape::Slot && *it.op() == Op::Assign)
+            let is_put = |it: &Point| match self.shape {
+                Shape::Slot => *it.op() == Op::Assign,
+                _ => matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)),
             };
             let sends = self.accesses.iter().filter(|it| it.is_read()).take(1).flat_map(|it| self.sends_to(*it));
             // `or_insert(vec![tx])` puts one in too.
@@ -55,13 +55,15 @@ impl<'p> Store<'p> {
                 .outer_accesses
                 .iter()
                 .copied()
-                .filter(|it| it.is(Effect::Insert) && matches!(it.last_operand().core().op(), Op::Make { .. }));
+                .filter(|it| self.shape != Shape::Slot && it.is(Effect::Insert))
+                .filter(|it| matches!(it.last_operand().core().op(), Op::Make { .. }));
             self.accesses
                 .iter()
                 .copied()
                 .filter(is_put)
                 .chain(sends)
                 .chain(seeded)
+                .filter(|it| !self.is_staged(*it))
                 .filter_map(|at| self.put(at))
                 .collect()
         })

@@ -64,10 +64,7 @@ impl<'p> Store<'p> {
         if self.place.field().is_some_and(|it| names::TEST_SUPPORT.is_in(it.owner().name())) {
             return (Jobs, "it is named as support for tests");
         }
-        if self.shape == Shape::Channel
-            && !self.element.is(Family::Oneshot)
-            && !self.accesses.iter().any(|it| self.follows_other_read(*it))
-        {
+        if self.is_inbox() {
             return (Jobs, "it is an inbox, which is read before anything that could be a reply");
         }
         if self.shape == Shape::Slot && self.is_part_of_message() {
@@ -89,6 +86,9 @@ impl<'p> Store<'p> {
                 }
                 _ => (Unknown, "nothing in sight gives its entries a reply"),
             };
+        }
+        if self.keeps_live_objects() {
+            return (Unknown, "its entries stay when they answer, and none is seen to come in with a resolver");
         }
         let (has_request, is_acknowledged) = (self.puts().iter().any(|it| self.has_request(it)), !has(Purpose::Reply));
         let is_unasked = !self.puts().is_empty() && !self.puts().iter().any(|it| self.may_have_request(it));
@@ -114,6 +114,9 @@ impl<'p> Store<'p> {
             only_fails || take.purpose == Purpose::Reply || !take.completions.iter().all(|it| is_failure(it.payload()))
         };
         match () {
+            _ if some_and_all(payloads.iter(), |it| it.is(Family::Oneshot)) => {
+                (Signals, "what its entries are given is a question, which they answer themselves")
+            }
             _ if self.shape != Shape::Map && payloads.iter().any(is_connection) => {
                 (Interchangeable, "waiters get whatever connection comes")
             }
@@ -173,6 +176,12 @@ impl<'p> Store<'p> {
             {
                 (Signals, "it is a hook that no request goes with")
             }
+            // A reader may take the next waiter first too, but that one's request has gone out to a peer.
+            _ if self.replies().all(|it| self.starts_work(it))
+                && ((!has_request && !self.puts().is_empty()) || self.replies_from_peer().next().is_none()) =>
+            {
+                (Jobs, "each entry is taken out first, and its answer is fetched for it")
+            }
             _ if self.replies_from_peer().any(|it| gives_answer(it) && !self.is_own_task(it, &it.inputs))
                 && !self.is_keyed_by_task() =>
             {
@@ -199,14 +208,26 @@ impl<'p> Store<'p> {
         self.replies().flat_map(|it| &it.inputs).any(|it| it.is_wire())
     }
 
+    fn is_inbox(&'p self) -> bool {
+        // The first test spares most channels the search for what each take is for.
+        self.shape == Shape::Channel
+            && !self.element.is(Family::Oneshot)
+            && (!self.accesses.iter().any(|it| self.follows_other_read(*it))
+                || some_and_all(self.replies(), |it| !self.follows_other_read(it.at)))
+    }
+
     fn follows_other_read(&'p self, read: Point<'p>) -> bool {
         let follows = |step: Point<'p>| {
-            step.steps().take_while(|it| it.id < step.id).any(|it| it.dominates(step) && self.model.any_reads.holds(it))
+            let is_rival = |it: Point<'p>| it.users().any(|race| race.is(Effect::Race) && race.id > step.id);
+            let mut earlier = step.steps().take_while(|it| it.id < step.id);
+            earlier.any(|it| it.dominates(step) && !is_rival(it) && self.model.any_reads.holds(it))
         };
+        let mut is_on_task = true;
+        let own_task = read.stack().take_while(|it| std::mem::replace(&mut is_on_task, !it.parents().is_empty()));
         let is_handed_reply = || {
             read.starters().is_empty() && read.loops().next().is_none() && read.function().decl().parameters.len() > 1
         };
-        read.is_read() && (read.stack().chain(read.anchor().parents()).any(follows) || is_handed_reply())
+        read.is_read() && (own_task.chain(read.anchor().parents()).any(follows) || is_handed_reply())
     }
 
     fn is_told_by_handler(&'p self) -> bool {
@@ -235,7 +256,7 @@ impl<'p> Store<'p> {
             .chain(self.element.declared().map(|it| self.model.analysis.program.type_def(it).name()))
             .chain(payloads.filter(|_| waits.hops.is_empty()));
         let ends_other_work = || {
-            some_and_all(waits.points.iter(), |it| it.is(Effect::Race) && it.loops().next().is_some())
+            some_and_all(waits.points.iter(), |it| it.is(Effect::Race))
                 && waits.timers().next().is_none()
                 && !self.puts().iter().any(|it| self.has_request(it))
         };
@@ -258,7 +279,7 @@ impl<'p> Store<'p> {
         self.shape == Shape::Queue
             && self.holds_plain_replies()
             && self.takes().iter().any(gives_reply)
-            && self.puts().iter().all(|it| self.has_request(it))
+            && self.puts().iter().all(|it| self.requests(it).iter().any(|it| !self.reports_to_itself(it.write)))
     }
 
     fn is_completed_out_of_sight(&'p self) -> bool {

@@ -1,9 +1,11 @@
 //! Senders that are kept for many messages, and are no resolvers.
 
+use super::cleanup::among;
 use super::{Put, Shape, Store, Take};
 use crate::analysis::{Point, Reach};
+use crate::base::some_and_all;
 use crate::ir::Op;
-use crate::knowledge::{Effect, Family};
+use crate::knowledge::{Case, Effect, Family};
 use crate::protocol::events::Input;
 use crate::protocol::resolvers::Resolver;
 
@@ -12,26 +14,12 @@ impl<'p> Store<'p> {
         match self.resolver {
             Some(Resolver::Sender) => {
                 // A sender that is only ever borrowed must be for one reply by how it is waited on.
-                let is_removed = |take: &Take<'p>| {
-                    take.removes()
-                        || self.removals().any(|it| {
-                            take.completions.iter().any(|completion| completion.precedes(it))
-                                && !self.follows_failure(it)
-                        })
-                };
+                let is_removed = |take: &Take<'p>| self.uses_up(take);
                 let is_put_back = |take: &'p Take<'p>| {
                     self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)))
                 };
-                let is_withdrawn = |removal: Point<'p>| {
-                    removal
-                        .anchor()
-                        .parents()
-                        .into_iter()
-                        .chain([removal.anchor()])
-                        .any(|it| self.waits().is_requester(it))
-                };
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
-                let is_kept_for_one = || is_single() && self.removals().any(is_withdrawn);
+                let is_kept_for_one = || is_single() && self.removals().any(|it| self.is_withdrawal(it));
                 // Most senders are for streams, and this tells without asking what each take is for.
                 let is_never_used_up = || {
                     let completing: Vec<_> =
@@ -43,6 +31,7 @@ impl<'p> Store<'p> {
                     || !self.may_answer_once()
                     || is_never_used_up()
                     || self.replies().any(is_put_back)
+                    || some_and_all(self.replies(), |it| self.starts_forwarder(it))
                     || match self.replies().all(is_removed) {
                         true => {
                             self.waits().is_streamed
@@ -59,6 +48,39 @@ impl<'p> Store<'p> {
                     && self.replies().any(|it| self.puts_back(it).next().is_some())
             }
         }
+    }
+
+    /// Whether the entry that a take completes leaves the store, and not just because that failed.
+    fn uses_up(&'p self, take: &Take<'p>) -> bool {
+        let follows = |removal: Point<'p>| take.completions.iter().any(|it| it.precedes(removal));
+        take.removes() || self.removals().any(|it| follows(it) && !self.follows_failure(it))
+    }
+
+    /// Whether a caller takes out an entry that it has put in itself.
+    fn is_withdrawal(&'p self, removal: Point<'p>) -> bool {
+        let puts = among(self.puts().iter().map(|it| it.at));
+        let follows_put = |step: Point<'p>| {
+            let mut levels = std::iter::successors(Some(step), |it| it.routine());
+            levels.any(|step| step.steps().any(|it| it != step && it.dominates(step) && puts.holds(it)))
+        };
+        removal.anchor().parents().into_iter().chain([removal.anchor()]).any(follows_put)
+    }
+
+    /// Whether a sender is taken out for a loop that sends on it again and again.
+    fn starts_forwarder(&'p self, take: &Take<'p>) -> bool {
+        let forwards = |step: Point<'p>| {
+            let mut open_ended = step.loops().filter(|head| head.operands().len() == 0);
+            open_ended.any(|head| !take.at.stack().any(|it| head.encloses(it)) && step.repeats(&[Case::Ok], head))
+        };
+        take.completions.iter().any(|it| it.stack().any(forwards))
+    }
+
+    /// Whether its entries are services or sessions, which only have a resolver somewhere in them.
+    pub(super) fn keeps_live_objects(&'p self) -> bool {
+        !self.model.is_only_resolver(&self.element)
+            && self.puts().iter().all(|it| it.channels.is_empty())
+            && !self.replies().any(|it| self.uses_up(it))
+            && !self.removals().any(|it| self.is_withdrawal(it))
     }
 
     /// Whether entries leave one by one, and it is not plain that their senders are used again. This reads little code.

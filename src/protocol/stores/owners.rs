@@ -1,0 +1,80 @@
+//! Whose field a put fills: that of something that lives on, or of something made for this one request.
+
+use super::Store;
+use super::cleanup::among;
+use crate::analysis::{Path, Point, Reach};
+use crate::base::some_and_all;
+use crate::ir::Op;
+use crate::knowledge::Effect;
+use crate::syntax::outline::Passing;
+
+impl<'p> Store<'p> {
+    /// Whether a put fills in a value that a function is given and only hands on, as a builder or a request is.
+    pub(super) fn is_staged(&'p self, put: Point<'p>) -> bool {
+        let goes_on = |it: Point, _: &Path| {
+            let is_lent = passing(it).is_none_or(|it| it == Passing::Exclusive);
+            is_lent && !it.ty().is_shared && !matches!(it.op(), Op::Make { .. } | Op::Item(_))
+        };
+        let also_takes = |owner: Point<'p>| {
+            let takes = among(self.takes_without_purpose().filter(|it| !it.completions.is_empty()).map(|it| it.at));
+            takes.within(owner.entry()).is_some()
+        };
+        let owners = put.operand(0).trace(Path::new(), Reach::Callers, goes_on);
+        some_and_all(owners, |(owner, path)| !path.is_empty() && is_handed_on(owner, put) && !also_takes(owner))
+    }
+}
+
+/// Whether a function takes this parameter by value, runs the put once, and then gives the value away.
+fn is_handed_on<'p>(parameter: Point<'p>, put: Point<'p>) -> bool {
+    if passing(parameter) != Some(Passing::Value) || parameter.ty().is_shared {
+        return false;
+    }
+    let mut step = None;
+    put.climb(|it| {
+        let is_once = it.loops().next().is_none();
+        step = step.or((is_once && it.entry().site() == parameter.entry().site()).then_some(it));
+        is_once && step.is_none()
+    });
+    let gives_away = |user: Point<'p>| match user.op() {
+        Op::Exit => user.routine().is_none() && user.operands().any(|it| is_or_wraps(it, parameter)),
+        Op::Call(_) | Op::Foreign { .. } | Op::Effect(_) => user.operands().skip(1).any(|it| is_moved(it, parameter)),
+        _ => false,
+    };
+    step.is_some_and(|step| parameter.to(step.id).steps_until(parameter.exit().id).any(gives_away))
+        && !comes_back(parameter)
+}
+
+/// Whether a parameter is the state of a machine, which its caller keeps and passes in again.
+fn comes_back(parameter: Point) -> bool {
+    let Op::Parameter(index) = *parameter.op() else { return false };
+    parameter.starters().into_iter().any(|call| {
+        let is_kept = |it: Point| it.is(Effect::Take) || (it.site() == call.site() && call.loops().next().is_some());
+        call.operand(index as usize).comes_from(Reach::Frames, is_kept)
+    })
+}
+
+fn is_or_wraps<'p>(value: Point<'p>, parameter: Point<'p>) -> bool {
+    value.comes_from(Reach::Frames, |it| it == parameter) && value.ty().head == parameter.ty().head
+}
+
+fn is_moved<'p>(value: Point<'p>, parameter: Point<'p>) -> bool {
+    *value.op() != Op::Lend && value.core() == parameter
+}
+
+fn passing(value: Point) -> Option<Passing> {
+    let (Op::Parameter(index), None) = (value.op(), value.routine()) else { return None };
+    Some(value.function().decl().parameters.get(*index as usize)?.ty.passing())
+}
+
+/// Whether a put fills a field of something that has just been made.
+pub(super) fn has_new_owner(put: Point) -> bool {
+    let (mut owner, step) = (None, put.anchor());
+    let builds = |it: Point, owner| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if Some(*ty) == owner);
+    let ends = put.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
+        owner = owner.or(it.field().map(|it| it.owner().id));
+        !builds(it, owner)
+    });
+    let ends: Vec<_> = ends.map(|(end, _)| end).collect();
+    let is_beside = |made: Point| made.entry().site() == step.entry().site() && made.node().turn == step.node().turn;
+    some_and_all(ends.into_iter(), |it| builds(it, owner) && is_beside(it.anchor()))
+}
