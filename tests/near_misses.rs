@@ -156,14 +156,3 @@ fn a_channel_in_a_test_changes_no_verdict_whichever_rules_run() {
         assert!(each(&report["findings"]).any(|it| text(&it["rule"]) == "overwritten-waiter"), "{selection}");
     }
 }
-
-#[test]
-fn a_sweep_that_only_an_unused_function_forwards_to_does_nothing() {
-    let leaks = |tidying: &str| {
-        let code = caller("", "client.socket.send(ASK).await; timeout(PATIENCE, rx).await;");
-        let sweep = "fn sweep(&self) { self.pending.lock().unwrap().retain(|_, it| !it.is_closed()); }";
-        reports("stale-waiter", &format!("{code} impl Client {{ {sweep} pub fn tidy(&self) {{ {tidying} }} }}"))
-    };
-    assert!(leaks("self.sweep();"));
-    assert!(!leaks("self.sweep(); self.socket.try_send(PING);"));
-}

@@ -157,7 +157,8 @@ impl<'p> Builder<'p, '_> {
             std::iter::successors(Some(value), |it| self.node(*it).operands.first().copied().filter(|_| is_link(it)));
         let start = self.node(chain.last().unwrap_or(value));
         let is_builder = start.op == Op::Foreign { is_method: false }
-            && start.ty.head.is_foreign()
+            // A call of `new` goes by its type's name.
+            && (start.ty.head.is_called(&start.name) || start.name == "builder")
             && start.operands.iter().all(|it| self.ty(*it).family().is_some_and(|it| !it.is_container()));
         !is_builder || method.owner().is_none_or(|owner| self.nodes.iter().any(|it| it.ty.has(&[owner.id])))
     }

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Following, Path, Point, Reach, Summary};
+use crate::analysis::{Following, Path, Point, Reach};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
@@ -97,7 +97,6 @@ impl<'p> Model<'p> {
                             && !are_concurrent(*it, *step)
                     },
                 );
-            let earlier = earlier.filter(|it| !reaps(*timer, *it));
             Some((*step, earlier.or(is_repeated.then_some(*step))?))
         };
         let mut spent_again_by: Vec<_> = full.iter().enumerate().filter_map(again).collect();
@@ -188,15 +187,11 @@ impl<'p> Model<'p> {
 
 /// Whether a timeout only goes into something that a library builds, and nothing waits under it here.
 fn is_setting(timeout: Point) -> bool {
-    let waits = |it: &Point| {
-        *it.op() == Op::Await
-            || it.is_read()
-            || matches!(it.effect(), Some(Effect::Send | Effect::BlockOn | Effect::Race | Effect::Join | Effect::Spawn))
-    };
+    let waits = |it: &Point| *it.op() == Op::Await || it.effect().is_some_and(|it| it != Effect::Timeout);
     let only_builds = || {
         let users = timeout.open().flow(Following::Downward).uses.into_iter().filter(|it| it.path.is_empty());
         let users: Vec<_> = users.map(|it| it.user).filter(|it| it.function() == timeout.function()).collect();
-        users.iter().any(|it| *it.op() == Op::Foreign { is_method: true }) && !users.iter().any(waits)
+        users.iter().any(|it| it.name() == "build") && !users.iter().any(waits)
     };
     matches!(timeout.operand(0).core().op(), Op::Foreign { .. }) && only_builds()
 }
@@ -220,15 +215,6 @@ fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
         && ends.into_iter().any(|(end, _)| {
             is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
         })
-}
-
-/// Whether a timer waits for a task that has been aborted since an earlier wait.
-fn reaps<'p>(timer: Timer<'p>, earlier: Point<'p>) -> bool {
-    let aborts = Summary::new(|it: Point| it.is(Effect::Abort));
-    timer.at.stack().any(|step| {
-        let start = if step.entry() == earlier.entry() { earlier } else { step.entry() };
-        start.steps_until(step.id).any(|it| it != step && it.shares_way_with(step) && aborts.holds(it))
-    })
 }
 
 fn are_concurrent<'p>(a: Point<'p>, b: Point<'p>) -> bool {

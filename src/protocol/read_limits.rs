@@ -82,9 +82,7 @@ impl<'p> Model<'p> {
             let asks_again = head
                 .turn()
                 .any(|it| self.writes.holds(it) && (it.dominates(step) || timer.subject.work().contains(&it)));
-            // A reader's own `read` is the one read that the limit is on.
-            let is_one_read = head.function().trait_name() == Some("Read") && head.function().name() == "read";
-            let is_one_reply = fails && !asks_again && !is_one_read && ends_with_result(step, &[whole_read], head);
+            let is_one_reply = fails && !asks_again && ends_with_result(step, &[whole_read], head);
             let is_bounded = || {
                 has_deadline(step, Some(*timer)) || self.is_under_timer(head) || timer.limit().is_named_as_repeated()
             };
@@ -136,13 +134,26 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
             && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
     };
     let exits = head.turn().filter(|it| it.id > read.id && matches!(it.op(), Op::Return | Op::Break));
-    let is_counted = || {
-        head.steps_until(read.id).any(|it| {
-            matches!(it.op(), Op::Binary(op) if op.is_ordering())
-                && it.dominates(read)
-                && it.operands().all(|it| it.field().is_none())
-        })
+    let counts = head.steps_until(read.id).filter(|it| {
+        matches!(it.op(), Op::Binary(op) if op.is_ordering())
+            && it.dominates(read)
+            && it.operands().all(|it| it.field().is_none())
+    });
+    // So many whole messages, one on each turn, take no longer than so many limits.
+    let is_of_messages = |count: Point<'p>| {
+        let is_counted = |list: Point<'p>| {
+            count.operands().map(Point::core).any(|it| it.is(Effect::Length) && it.operand(0).core() == list.core())
+        };
+        let keeps = |push: Point<'p>| {
+            matches!(push.effect(), Some(Effect::Push(_)))
+                && is_counted(push.operand(0))
+                && !push.last_operand().ty().is(Family::Number(8))
+                && head.turn().filter(|it| *it.op() == Op::Next(head.id)).all(|it| push.dominates(it))
+        };
+        reads.iter().all(|it| it.is(Effect::Read(Reading::Message)) && it.operands().len() == 1)
+            && head.turn().any(keeps)
     };
+    let is_counted = || counts.into_iter().any(|it| !is_of_messages(it));
     let is_buffer = |place| {
         reads.iter().any(|it| it.operands().len() > 1 && it.last_operand().places(Reach::Frames).contains(&place))
     };
@@ -150,13 +161,7 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
         let mut tests = read.causes().take_while(|it| head.encloses(*it));
         tests.any(|test| test.operands().flat_map(|it| it.places(Reach::Frames)).any(is_buffer))
     };
-    // So many messages, each of which is kept, take no longer than so many limits.
-    let keeps_each = || {
-        let is_push = |it: &Point<'p>| matches!(it.effect(), Some(Effect::Push(_))) && it.id > read.id;
-        let is_message = reads.iter().all(|it| it.is(Effect::Read(Reading::Message)) && it.operands().len() == 1);
-        is_message && head.turn().filter(is_push).any(|it| it.last_operand().depends_on(read))
-    };
-    exits.into_iter().any(is_result) || (is_counted() && !keeps_each()) || is_on_buffer()
+    exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.

@@ -114,26 +114,20 @@ impl<'p> Model<'p> {
             || types.vocabulary.is_resolver_type(&[program.module_name(ty.scope()).into(), ty.name().into()])
     }
 
-    /// Whether a type is a resolver, with at most some plain data beside it.
-    pub(super) fn is_only_resolver(&self, ty: &Ty) -> bool {
-        let is_data = |it: &Ty| {
-            use Family::*;
-            matches!(it.family(), Some(Number(_) | Bool | Text | Instant | Duration))
+    /// Whether a type has nothing beside its resolvers that others share, or that runs or talks by itself.
+    pub(super) fn is_plain_entry(&self, ty: &Ty, seen: &mut Vec<TypeId>) -> bool {
+        let parts: Vec<_> = match ty.declared().map(|it| self.analysis.program.type_def(it)) {
+            _ if self.resolver_in(ty).is_none() => {
+                let live = [Family::Connection, Family::Receiver, Family::Task];
+                return !ty.is_shared && !ty.is_locked && !self.contains(ty, &live);
+            }
+            Some(own) if self.is_promise(own) || seen.contains(&own.id) => return true,
+            Some(own) => own.fields().map(|it| self.analysis.types().field_of(ty, it)).collect(),
+            None if ty.head == Head::Tuple => ty.arguments().to_vec(),
+            None => return self.resolver_in(ty) > Some(Resolver::Named),
         };
-        let (mut ty, mut seen) = (ty.clone(), Vec::new());
-        loop {
-            let mut parts = match ty.declared().map(|it| self.analysis.program.type_def(it)) {
-                Some(own) if self.is_promise(own) => return true,
-                Some(own) if seen.contains(&own.id) => return false,
-                Some(own) => own.fields().map(|it| self.analysis.types().field_of(&ty, it)).collect(),
-                None if ty.head == Head::Tuple => ty.arguments().to_vec(),
-                None => return self.resolver_in(&ty) > Some(Resolver::Named),
-            };
-            seen.extend(ty.declared());
-            parts.retain(|it| !is_data(it));
-            let Ok([only]) = <[Ty; 1]>::try_from(parts) else { return false };
-            ty = only;
-        }
+        seen.extend(ty.declared());
+        parts.iter().all(|it| self.is_plain_entry(it, seen))
     }
 
     /// False only if its type shows that it has none, in containers either.

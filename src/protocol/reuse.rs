@@ -129,7 +129,7 @@ pub(super) fn is_remade<'p>(source: Point<'p>, step: Point<'p>) -> bool {
         !matches!(it.op(), Op::Call(_)) || it.callees().any(|it| it.function().decl().has_receiver)
     });
     some_and_all(ends, |(end, _)| {
-        let head = end.stack().find_map(|it| it.loops().next());
+        let head = end.loops().chain(end.anchor().loops()).next();
         !matches!(end.op(), Op::Parameter(_))
             && head.is_some_and(|head| head.encloses(step) || head.function() != step.function())
     })

@@ -5,6 +5,7 @@ use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, names};
 use crate::syntax::outline::Usages;
+use crate::syntax::tree::Operator;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Holder<'p> {
@@ -36,22 +37,25 @@ pub fn is_fallback(value: Point) -> bool {
     others.any(|it| it != value && missing().any(|(optional, _)| it.depends_on(optional.core())))
 }
 
-/// Whether a 1 is chosen by a look at the very thing that gives the number otherwise: a floor under `cpus - RESERVED`,
-/// or the user's own `Mode::Single` beside `Mode::Fixed(n)`.
-fn is_one_case<'p>(one: Point<'p>) -> bool {
-    let Some((test, _)) = one.guards().next() else { return false };
-    let is_look =
-        matches!(test.op(), Op::Is(Case::Variant(..))) || matches!(test.op(), Op::Binary(it) if it.is_ordering());
-    let is_same = |it: Point<'p>, tested: Point<'p>| {
-        it.core() == tested || (matches!(it.op(), Op::Item(_)) && it.op() == tested.op())
+/// Whether a 1 is chosen where what gives the number otherwise is too small, as beside `cores - RESERVED`.
+fn is_lower_bound<'p>(one: Point<'p>) -> bool {
+    let Some((test, holds)) = one.guards().next() else { return false };
+    let small = match test.op() {
+        Op::Binary(Operator::Less | Operator::AtMost) => usize::from(!holds),
+        Op::Binary(Operator::Greater | Operator::AtLeast) => usize::from(holds),
+        _ => return false,
     };
-    let is_from_tested = |other: Point<'p>| {
-        let mut tested = test.operands().map(Point::core).filter(|it| !matches!(it.op(), Op::Literal(_)));
-        tested.any(|tested| other.made_from(Reach::Frames, |it| is_same(it, tested)).is_some())
+    let is_same = |a: Point<'p>, b: Point<'p>| {
+        a.core() == b.core() || (matches!(a.core().op(), Op::Item(_) | Op::Field(_)) && a.core().op() == b.core().op())
     };
-    let value = outermost(one);
-    let mut others = value.users().filter(|it| matches!(it.op(), Op::Merge | Op::Exit)).flat_map(Point::operands);
-    is_look && others.any(|it| it != value && is_from_tested(it))
+    let is_too_small = |it: Point<'p>| match it.op() {
+        Op::Literal(_) => false,
+        Op::Binary(Operator::Subtract) => is_same(it.operand(1), test.operand(1 - small)),
+        _ => is_same(it, test.operand(small)),
+    };
+    let mut others =
+        outermost(one).users().filter(|it| matches!(it.op(), Op::Merge | Op::Exit)).flat_map(Point::operands);
+    others.any(|it| it.made_from(Reach::Frames, is_too_small).is_some())
 }
 
 impl<'p> Holder<'p> {
@@ -75,9 +79,7 @@ impl<'p> Holder<'p> {
             Op::Call(_) | Op::Foreign { .. } => {
                 let (index, is_setter) = (
                     user.operands().position(|it| it == value)?,
-                    user.operands().len() == 2
-                        && user.operand(1) == value
-                        && user.callees().all(|it| it.function().decl().has_receiver),
+                    user.operands().len() == 2 && user.operand(1) == value,
                 );
                 let parameter = user
                     .callees()
@@ -85,7 +87,9 @@ impl<'p> Holder<'p> {
                     .map(|it| Holder::Local(it.open()));
                 // A setter's own name says more than its parameter's.
                 let is_telling = is_setter && (names::speaks_of_concurrency(user.name()) || user.name() == "limit");
-                if is_telling { Some(Holder::Foreign(user)) } else { parameter }
+                let is_free = user.callees().any(|it| !it.function().decl().has_receiver);
+                let has_own_name = is_free && parameter.is_some_and(|it| names::speaks_of_concurrency(it.name()));
+                if is_telling && !has_own_name { Some(Holder::Foreign(user)) } else { parameter }
             }
             _ => None,
         };
@@ -148,9 +152,9 @@ fn field_given(member: Point<'_>) -> Option<Field<'_>> {
 
 /// `if n == 0 { 1 }`, a counter's first value, and what is named as a minimum.
 pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
-    let is_correction = one.guards().next().is_some_and(|(test, _)| {
+    let is_correction = one.guards().next().is_some_and(|(test, holds)| {
         let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
-        (test.is(Effect::IsEmpty) || (matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small)))
+        ((test.is(Effect::IsEmpty) && holds) || (matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small)))
             && !matches!(
                 outermost(one).users().next().map(Point::op),
                 Some(Op::Member | Op::Call(_) | Op::Local { .. })
@@ -160,7 +164,7 @@ pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
         it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))
     };
     is_correction
-        || is_one_case(one)
+        || is_lower_bound(one)
         || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
 }
 
@@ -194,8 +198,9 @@ pub fn is_named_limit(one: Point) -> bool {
             .any(|it| it.operands().chain([it]).any(|it| names::KEY_DERIVATION.is_in(it.name())))
     };
     let is_runtime_size = || {
-        let uses = one.flow(Following::Value).uses;
-        uses.iter().any(|it| it.user.is(Effect::Threads)) && !uses.iter().any(|it| bounds_running_work(it.user))
+        let users: Vec<_> = one.flow(Following::Value).uses.into_iter().map(|it| it.user).collect();
+        let is_other = |it: &Point| *it.op() == Op::Foreign { is_method: true } || bounds_running_work(*it);
+        users.iter().any(|it| it.is(Effect::Threads)) && !users.iter().any(is_other)
     };
     (holders.iter().any(|it| names::speaks_of_concurrency(it.name())) && !is_mere_figure() && !is_runtime_size())
         || is_plain_limit(one, first, &holders)

@@ -9,7 +9,7 @@ use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
 use crate::analysis::{Following, Path, Point, Reach, union};
-use crate::base::Location;
+use crate::base::{Location, some_and_all};
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
 use crate::knowledge::{Effect, Family, names};
@@ -193,7 +193,12 @@ fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
 fn is_from_table(value: Point, reach: Reach) -> bool {
     let is_picked = |it: Point| matches!(it.effect(), Some(Effect::Get | Effect::Remove)) && it.operands().len() > 1;
     let is_map = |it: Point| is_picked(it) && !it.operand(0).ty().is(Family::Queue);
-    is_map(value) || (value.field().is_some() && value.operand(0).comes_from(reach, is_map))
+    let is_always_picked = |whole: Point| {
+        reach > Reach::Frames
+            && some_and_all(whole.trace(Path::new(), reach, |it, _| !is_map(it)), |(it, _)| is_map(it))
+    };
+    let whole = value.field().map(|_| value.operand(0));
+    is_map(value) || whole.is_some_and(|it| it.comes_from(Reach::Frames, is_map) || is_always_picked(it))
 }
 
 fn implements_mutex(limiter: Point) -> bool {

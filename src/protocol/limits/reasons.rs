@@ -114,7 +114,9 @@ impl<'p> Limit<'p> {
         });
         let is_about_it = |text: &String| {
             let is_said = |word: &str| names::split(text).any(|it| it.eq_ignore_ascii_case(word));
-            function.is_constant() || (SERIAL.is_in(text) && names::split(self.name()).all(is_said))
+            let is_named =
+                text.to_lowercase().contains(&self.name().to_lowercase()) || names::split(self.name()).all(is_said);
+            function.is_constant() || (SERIAL.is_in(text) && is_named)
         };
         (reason_near(literal, &names).or_else(on_receiver))
             .or_else(|| reason_in(function.comments(), &names).filter(is_about_it))

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Purpose, Shape, Store};
+use super::{Purpose, Shape, Store, Take};
 use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
 use crate::base::{Answer, some_and_all};
 use crate::hir::{FnId, TypeId};
@@ -135,8 +135,8 @@ impl<'p> Store<'p> {
         };
         // The library reports each request that it gives up.
         let on_library_failure = || {
-            let mut others = self.takes().iter().filter(|it| it.removes() && it.purpose != Purpose::Reply);
-            others.find(|it| self.is_keyed_by_timed_request() && self.is_in_use(it.at)).map(|it| it.at)
+            let is_by_key = |it: &&Take<'p>| it.at.is(Effect::Remove) && it.purpose != Purpose::Reply;
+            self.takes().iter().find(is_by_key).filter(|_| self.is_keyed_by_timed_request()).map(|it| it.at)
         };
         sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard).or_else(watchdog).or_else(on_library_failure)
     }

@@ -229,6 +229,7 @@ impl<'p> Discovery<'p> {
                 cleanup,
                 completions,
                 entry_time_limit: Default::default(),
+                putting: Default::default(),
                 locations,
                 requesting_steps,
                 facts,

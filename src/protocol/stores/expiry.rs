@@ -121,18 +121,9 @@ impl<'p> Store<'p> {
             && step.steps().any(|it| is_awaited_sleep(it) && it.dominates(step))
     }
 
-    /// A clean-up that nothing calls does nothing, and neither does one behind a function that only forwards to it.
+    /// A clean-up that nothing calls does nothing.
     pub(super) fn is_in_use(&'p self, step: Point<'p>) -> bool {
         let anchor = step.anchor();
-        let only_forwards = |call: Point<'p>| {
-            call.routine().is_none()
-                && call.function().trait_name().is_none()
-                && call.function().name() != "main"
-                && call
-                    .steps()
-                    .all(|it| it == call || !matches!(it.op(), Op::Call(_) | Op::Effect(_) | Op::Loop { .. }))
-        };
-        let is_called = || anchor.above(|it| it.starters().into_iter().find(|it| !only_forwards(*it))).is_some();
         let does_more = || {
             self.puts()
                 .iter()
@@ -140,7 +131,7 @@ impl<'p> Store<'p> {
                 .chain(self.replies().map(|it| it.at))
                 .any(|it| it.anchor().function() == anchor.function())
         };
-        is_called()
+        !anchor.starters().is_empty()
             || anchor.function().trait_name().is_some()
             || anchor.loops().any(|it| it.turn().any(|it| *it.op() == Op::Await || it.is(Effect::Sleep)))
             || does_more()

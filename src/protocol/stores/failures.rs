@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cleanup::among;
 use super::{Pick, Store, Take};
 use crate::analysis::{Dependence, Event, Fate, Memo, Next, Path, Point, Reach};
 use crate::ir::{Key, Op};
@@ -65,19 +64,6 @@ impl<'p> Store<'p> {
             || lookup.is_always_under(is_checked)
             || (panic.function() != lookup.function() && panic.is_always_under(is_checked))
             || self.puts().iter().any(|it| it.at.dominates(lookup))
-            || self.follows_put_at_once(lookup)
-    }
-
-    /// Whether each way to a lookup has just put an entry in, and has read nothing since.
-    fn follows_put_at_once(&'p self, lookup: Point<'p>) -> bool {
-        let (puts, mut has_read) = (among(self.puts().iter().map(|it| it.at)), false);
-        lookup.is_always_under(|step| {
-            let earlier: Vec<_> = step.steps().take_while(|it| it.id < step.id).collect();
-            let is_put = |it: &Point<'p>| it.dominates(step) && it.node().turn == step.node().turn && puts.holds(*it);
-            let put = earlier.iter().rposition(is_put);
-            has_read |= earlier[put.unwrap_or_default()..].iter().any(|it| self.model.any_reads.holds(*it));
-            put.is_some() && !has_read
-        })
     }
 
     /// Where a completion that fails ends the dispatcher.

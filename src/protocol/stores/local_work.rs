@@ -39,7 +39,7 @@ impl<'p> Store<'p> {
         some_and_all(reporters.filter(|it| it.function().trait_name() != Some("Drop")), is_started_at_put)
     }
 
-    /// Whether the next entry is taken before anything is read, and what it gets is only then waited for.
+    /// Whether the next entry is taken before anything is read, and a task of this process only then works on its answer.
     pub(super) fn starts_work(&'p self, take: &Take<'p>) -> bool {
         let levels = || take.at.stack().chain([take.at.anchor()]);
         let is_later_wait = |it: Point<'p>| {
@@ -53,15 +53,16 @@ impl<'p> Store<'p> {
             !earlier.any(|it| it != step && it.dominates(step) && self.model.reads.holds(it))
         };
         take.end().is_some()
+            && take.inputs.contains(&Input::Task)
             && levels().all(is_first)
             && take.completions.iter().any(|it| it.payload().made_from(Reach::Frames, is_later_wait).is_some())
     }
 
-    /// Whether a write sends the very message that completes its entries.
+    /// Whether a step sends nothing but the very message that completes its entries.
     pub(super) fn reports_to_itself(&'p self, write: Point<'p>) -> bool {
-        let Some(message) = self.model.writes.witness(write).map(|it| it.last_operand().core()) else { return false };
         let takes = self.takes().iter().filter(|it| !it.completions.is_empty());
-        takes.flat_map(|it| it.at.messages()).any(|it| it.site() == message.site())
+        let reports: Vec<_> = takes.flat_map(|it| it.at.messages()).map(Point::site).collect();
+        self.model.writes.all([write].into_iter()).iter().all(|it| reports.contains(&it.last_operand().core().site()))
     }
 
     pub(super) fn is_keyed_by_task(&'p self) -> bool {

@@ -82,6 +82,7 @@ pub struct Store<'p> {
     waits: OnceCell<Waits<'p>>,
     dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
     cleanup: OnceCell<cleanup::Among<'p>>,
+    putting: OnceCell<cleanup::Among<'p>>,
     completions: OnceCell<FxHashSet<(FnId, Id)>>,
     entry_time_limit: OnceCell<Option<Point<'p>>>,
     locations: OnceCell<Vec<Location>>,

@@ -1,11 +1,10 @@
 //! Whose field a put fills: that of something that lives on, or of something made for this one request.
 
 use super::Store;
-use super::cleanup::among;
 use crate::analysis::{Path, Point, Reach};
 use crate::base::some_and_all;
+use crate::hir::Field;
 use crate::ir::Op;
-use crate::knowledge::Effect;
 use crate::syntax::outline::Passing;
 
 impl<'p> Store<'p> {
@@ -15,12 +14,11 @@ impl<'p> Store<'p> {
             let is_lent = passing(it).is_none_or(|it| it == Passing::Exclusive);
             is_lent && !it.ty().is_shared && !matches!(it.op(), Op::Make { .. } | Op::Item(_))
         };
-        let also_takes = |owner: Point<'p>| {
-            let takes = among(self.takes_without_purpose().filter(|it| !it.completions.is_empty()).map(|it| it.at));
-            takes.within(owner.entry()).is_some()
+        let talks = |owner: Point<'p>| {
+            [&self.model.reads, &self.model.writes].iter().any(|it| it.within(owner.entry()).is_some())
         };
         let owners = put.operand(0).trace(Path::new(), Reach::Callers, goes_on);
-        some_and_all(owners, |(owner, path)| !path.is_empty() && is_handed_on(owner, put) && !also_takes(owner))
+        some_and_all(owners, |(owner, path)| !path.is_empty() && is_handed_on(owner, put) && !talks(owner))
     }
 }
 
@@ -36,7 +34,7 @@ fn is_handed_on<'p>(parameter: Point<'p>, put: Point<'p>) -> bool {
         is_once && step.is_none()
     });
     let gives_away = |user: Point<'p>| match user.op() {
-        Op::Exit => user.routine().is_none() && user.operands().any(|it| is_or_wraps(it, parameter)),
+        Op::Exit => user.routine().is_none() && user.operands().any(|it| is_returned(it, parameter)),
         Op::Call(_) | Op::Foreign { .. } | Op::Effect(_) => user.operands().skip(1).any(|it| is_moved(it, parameter)),
         _ => false,
     };
@@ -48,12 +46,14 @@ fn is_handed_on<'p>(parameter: Point<'p>, put: Point<'p>) -> bool {
 fn comes_back(parameter: Point) -> bool {
     let Op::Parameter(index) = *parameter.op() else { return false };
     parameter.starters().into_iter().any(|call| {
-        let is_kept = |it: Point| it.is(Effect::Take) || (it.site() == call.site() && call.loops().next().is_some());
+        let is_kept = |it: Point| {
+            it.field().is_some() || it.effect().is_some() || (it.site() == call.site() && call.loops().next().is_some())
+        };
         call.operand(index as usize).comes_from(Reach::Frames, is_kept)
     })
 }
 
-fn is_or_wraps<'p>(value: Point<'p>, parameter: Point<'p>) -> bool {
+fn is_returned<'p>(value: Point<'p>, parameter: Point<'p>) -> bool {
     value.comes_from(Reach::Frames, |it| it == parameter) && value.ty().head == parameter.ty().head
 }
 
@@ -67,14 +67,17 @@ fn passing(value: Point) -> Option<Passing> {
 }
 
 /// Whether a put fills a field of something that has just been made.
-pub(super) fn has_new_owner(put: Point) -> bool {
-    let (mut owner, step) = (None, put.anchor());
-    let builds = |it: Point, owner| matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if Some(*ty) == owner);
+pub(super) fn has_new_owner<'p>(put: Point<'p>) -> bool {
+    let (mut slot, step) = (None, put.anchor());
+    let builds = |it: Point<'p>, slot: Option<Field<'p>>| {
+        let own = slot.filter(|field| !it.analysis().types().field(*field).is_shared);
+        matches!(it.op(), Op::Make { variant: Some((ty, _)), .. } if Some(*ty) == own.map(|it| it.owner().id))
+    };
     let ends = put.operand(0).trace(Path::new(), Reach::Frames, |it, _| {
-        owner = owner.or(it.field().map(|it| it.owner().id));
-        !builds(it, owner)
+        slot = slot.or(it.field());
+        !builds(it, slot)
     });
     let ends: Vec<_> = ends.map(|(end, _)| end).collect();
     let is_beside = |made: Point| made.entry().site() == step.entry().site() && made.node().turn == step.node().turn;
-    some_and_all(ends.into_iter(), |it| builds(it, owner) && is_beside(it.anchor()))
+    some_and_all(ends.into_iter(), |it| builds(it, slot) && is_beside(it.anchor()))
 }

@@ -8,28 +8,15 @@ use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, names};
 use crate::syntax::outline::{Passing, TypeKind};
-use crate::syntax::tree::Operator;
 
 impl<'p> Store<'p> {
     /// The takes that give a reply to whoever is at one end.
     pub fn positional_replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
-        let is_positional = move |it: &&Take<'p>| {
-            matches!(it.pick, Pick::Position(_)) && it.removes() && !self.is_sole_entry(it.at) && !self.checks_id(it)
-        };
+        let is_positional =
+            move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
         self.replies().filter(is_positional).filter(|_| {
             self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request())
         })
-    }
-
-    /// Whether a pop runs only when there is no other entry to choose.
-    fn is_sole_entry(&self, pop: Point<'p>) -> bool {
-        let is_length = |it: Point<'p>| it.is(Effect::Length) && self.is_access(it);
-        let says_one = |(test, holds): (Point<'p>, bool)| {
-            *test.op() == Op::Binary(if holds { Operator::Equal } else { Operator::NotEqual })
-                && test.operands().any(|it| it.constant() == Some(1.0))
-                && test.operands().any(|it| it.comes_from(Reach::Frames, is_length))
-        };
-        self.accesses.iter().any(|it| it.is(Effect::Length)) && pop.is_always_under(|it| it.guards().any(says_one))
     }
 
     /// Whether its replies are paired by nothing but their order.

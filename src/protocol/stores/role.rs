@@ -9,6 +9,7 @@ use crate::base::{Reason, some_and_all};
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
 use crate::protocol::events::Input;
+use crate::protocol::exchanges::is_shutdown;
 use crate::protocol::resolvers::Resolver;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,7 +115,7 @@ impl<'p> Store<'p> {
             only_fails || take.purpose == Purpose::Reply || !take.completions.iter().all(|it| is_failure(it.payload()))
         };
         match () {
-            _ if some_and_all(payloads.iter(), |it| it.is(Family::Oneshot)) => {
+            _ if some_and_all(payloads.iter(), |it| it.is(Family::Oneshot)) && !self.is_read_from_wire() => {
                 (Signals, "what its entries are given is a question, which they answer themselves")
             }
             _ if self.shape != Shape::Map && payloads.iter().any(is_connection) => {
@@ -176,11 +177,8 @@ impl<'p> Store<'p> {
             {
                 (Signals, "it is a hook that no request goes with")
             }
-            // A reader may take the next waiter first too, but that one's request has gone out to a peer.
-            _ if self.replies().all(|it| self.starts_work(it))
-                && ((!has_request && !self.puts().is_empty()) || self.replies_from_peer().next().is_none()) =>
-            {
-                (Jobs, "each entry is taken out first, and its answer is fetched for it")
+            _ if self.replies().all(|it| self.starts_work(it)) => {
+                (Jobs, "each entry is taken out first, and its answer is worked out for it")
             }
             _ if self.replies_from_peer().any(|it| gives_answer(it) && !self.is_own_task(it, &it.inputs))
                 && !self.is_keyed_by_task() =>
@@ -256,7 +254,10 @@ impl<'p> Store<'p> {
             .chain(self.element.declared().map(|it| self.model.analysis.program.type_def(it).name()))
             .chain(payloads.filter(|_| waits.hops.is_empty()));
         let ends_other_work = || {
-            some_and_all(waits.points.iter(), |it| it.is(Effect::Race))
+            let has_work = |race: Point<'p>| race.branches().iter().filter(|(_, it)| !is_shutdown(*it)).count() > 1;
+            let is_beside_work =
+                |it: Point<'p>| it.loops().next().is_some() || (it.is_in_spawned_task() && has_work(it));
+            some_and_all(waits.points.iter(), |it| it.is(Effect::Race) && is_beside_work(*it))
                 && waits.timers().next().is_none()
                 && !self.puts().iter().any(|it| self.has_request(it))
         };

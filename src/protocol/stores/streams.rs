@@ -58,26 +58,27 @@ impl<'p> Store<'p> {
 
     /// Whether a caller takes out an entry that it has put in itself.
     fn is_withdrawal(&'p self, removal: Point<'p>) -> bool {
-        let puts = among(self.puts().iter().map(|it| it.at));
+        let puts = self.putting.get_or_init(|| among(self.puts().iter().map(|it| it.at)));
         let follows_put = |step: Point<'p>| {
             let mut levels = std::iter::successors(Some(step), |it| it.routine());
-            levels.any(|step| step.steps().any(|it| it != step && it.dominates(step) && puts.holds(it)))
+            levels.any(|step| step.steps().any(|it| it.id < step.id && puts.holds(it) && it.shares_way_with(step)))
         };
         removal.anchor().parents().into_iter().chain([removal.anchor()]).any(follows_put)
     }
 
-    /// Whether a sender is taken out for a loop that sends on it again and again.
+    /// Whether a sender is taken out for a loop that sends on it again and again, unasked.
     fn starts_forwarder(&'p self, take: &Take<'p>) -> bool {
         let forwards = |step: Point<'p>| {
             let mut open_ended = step.loops().filter(|head| head.operands().len() == 0);
             open_ended.any(|head| !take.at.stack().any(|it| head.encloses(it)) && step.repeats(&[Case::Ok], head))
         };
-        take.completions.iter().any(|it| it.stack().any(forwards))
+        // An answer may come in many parts too.
+        take.completions.iter().any(|it| it.stack().any(forwards)) && !self.puts().iter().any(|it| self.has_request(it))
     }
 
     /// Whether its entries are services or sessions, which only have a resolver somewhere in them.
     pub(super) fn keeps_live_objects(&'p self) -> bool {
-        !self.model.is_only_resolver(&self.element)
+        !self.model.is_plain_entry(&self.element, &mut Vec::new())
             && self.puts().iter().all(|it| it.channels.is_empty())
             && !self.replies().any(|it| self.uses_up(it))
             && !self.removals().any(|it| self.is_withdrawal(it))
