@@ -1,5 +1,7 @@
 //! Request ids: whether they are fresh, and whether replies are matched by them.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashSet;
 
 use super::stores::{Fact, Pick, Purpose, Put, Take};
@@ -56,21 +58,9 @@ impl<'p> Point<'p> {
 }
 
 impl<'p> Model<'p> {
-    /// A field of one of the reply's types that brings back an id which is sent, and that nothing uses.
-    fn ignored_id(&'p self, sent: &[Point<'p>], reply: &[Point<'p>]) -> Option<IgnoredId<'p>> {
+    /// The fields of the types that a reply has, or is a part of.
+    fn fields_of_reply(&'p self, reply: &[Point<'p>]) -> Vec<Field<'p>> {
         let (program, types) = (self.analysis.program, self.analysis.types());
-        let is_used = |field: Field<'p>| {
-            let decides = |it: Point| {
-                matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke)
-                    || it.effect().is_some_and(|it| it != Effect::Send)
-            };
-            let reads = self
-                .analysis
-                .reads(field)
-                .into_iter()
-                .filter(|it| !matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize")));
-            reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
-        };
         let owners = reply.iter().filter_map(|it| {
             it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared())
         });
@@ -79,27 +69,43 @@ impl<'p> Model<'p> {
         owners.dedup();
         // What holds a resolver is the entry, and no reply.
         let is_reply = |it: &TypeDef<'p>| it.fields().all(|it| self.resolver_in(types.field(it)).is_none());
-        let fields: Vec<_> =
-            owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect();
-        let returned_by = |member: Point<'p>| {
-            let is_its_twin = |it: &Field| {
-                it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()))
-            };
-            let returned = fields.iter().copied().filter(is_its_twin).collect::<Vec<_>>();
-            Some(IgnoredId { sent: member, returned: *returned.first()? })
-                .filter(|_| !returned.iter().any(|it| is_used(*it)))
-        };
-        let is_compared = |id: &Point<'p>| {
-            id.flow(Following::Parts)
-                .uses
-                .iter()
-                .any(|it| it.path.is_empty() && matches!(it.user.op(), Op::Binary(op) if op.is_equality()))
-        };
-        sent.iter().copied().filter(|it| !is_compared(it)).find_map(returned_by)
+        owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect()
     }
 
-    /// The fields and locals of what these writes send that are fresh for each request.
-    fn ids_sent_by(&'p self, writes: &[Point<'p>]) -> Vec<Point<'p>> {
+    /// One of a reply's fields that brings back a fresh id among what is sent, and that nothing uses.
+    fn ignored_id(&'p self, sent: &[Point<'p>], fields: &[Field<'p>]) -> Option<IgnoredId<'p>> {
+        let is_compared = |id: Point<'p>| {
+            let mut uses = id.flow(Following::Parts).uses.into_iter();
+            uses.any(|it| it.path.is_empty() && matches!(it.user.op(), Op::Binary(op) if op.is_equality()))
+        };
+        // Names are compared first, since the other questions can read much code.
+        sent.iter().find_map(|&member| {
+            let is_its_twin = |it: &&Field| {
+                it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()))
+            };
+            let returned = *fields.iter().find(is_its_twin)?;
+            let is_ignored = member.fresh_source().is_some()
+                && !fields.iter().filter(is_its_twin).any(|it| self.decides_something(*it))
+                && !is_compared(member);
+            is_ignored.then_some(IgnoredId { sent: member, returned })
+        })
+    }
+
+    /// Whether more is done with a field than to print it or send it on.
+    fn decides_something(&'p self, field: Field<'p>) -> bool {
+        let decides = |it: Point| {
+            matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke)
+                || it.effect().is_some_and(|it| it != Effect::Send)
+        };
+        let prints = |it: &Point| matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize"));
+        self.deciding_fields.get(field.id, || {
+            let reads = self.analysis.reads(field).into_iter().filter(|it| !prints(it));
+            reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user) && it.user.name() != "format")
+        })
+    }
+
+    /// The fields and locals of what these writes send that could be ids.
+    fn scalars_sent_by(&'p self, writes: &[Point<'p>]) -> Vec<Point<'p>> {
         let (mut members, mut seen) = (Vec::new(), FxHashSet::default());
         for write in writes.iter().filter(|it| seen.insert(it.site())) {
             write.last_operand().ingredients_through(
@@ -114,13 +120,9 @@ impl<'p> Model<'p> {
             );
         }
         members.sort_by_key(|it| *it.op() != Op::Member);
-        let is_scalar = |it: &Point| {
-            it.ty().is_open()
-                || it.ty().declared().is_some()
-                || matches!(it.ty().family(), Some(Family::Number(_) | Family::Text) | None)
-        };
+        let is_scalar = |it: &Point| matches!(it.ty().family(), Some(Family::Number(_) | Family::Text) | None);
         let mut seen = FxHashSet::default();
-        members.retain(|it| seen.insert(it.site()) && is_scalar(it) && it.fresh_source().is_some());
+        members.retain(|it| seen.insert(it.site()) && is_scalar(it));
         members
     }
 
@@ -130,19 +132,17 @@ impl<'p> Model<'p> {
             Pick::Key(key) => store.is_kind(key),
             Pick::Position(_) | Pick::Any => store.shape != Shape::Map && !store.checks_id(take),
         };
-        let takes: Vec<_> = store
-            .replies()
-            .filter(|it| it.removes() && (store.shape != Shape::Slot || it.purpose == Purpose::Reply))
-            .filter(is_blind)
-            .collect();
-        let requests =
-            store.puts().iter().filter(|_| !takes.is_empty()).flat_map(|it| store.requests(it)).map(|it| it.write);
-        let sent = self.ids_sent_by(&self.writes.all(requests));
-        takes
-            .into_iter()
-            .filter(|_| !sent.is_empty())
-            .filter_map(|take| Some((take, self.ignored_id(&sent, &self.reply_of(take))?)))
-            .collect()
+        let takes =
+            store.replies().filter(|it| it.removes() && (store.shape != Shape::Slot || it.purpose == Purpose::Reply));
+        let sent = LazyCell::new(|| {
+            let requests = store.puts().iter().flat_map(|it| store.requests(it)).map(|it| it.write);
+            self.scalars_sent_by(&self.writes.all(requests))
+        });
+        let ignored = |take: &'p Take<'p>| {
+            let fields = Some(self.fields_of_reply(&self.reply_of(take))).filter(|it| !it.is_empty())?;
+            Some((take, self.ignored_id(&sent, &fields)?))
+        };
+        takes.filter(is_blind).filter_map(ignored).collect()
     }
 
     /// The values that the reply of a take is, or is a part of.
@@ -163,35 +163,35 @@ impl<'p> Model<'p> {
         reply
     }
 
-    pub fn id_ignored_in(&'p self, exchange: &Exchange<'p>) -> Option<IgnoredId<'p>> {
-        let flow = exchange.read.flow(Following::Parts);
-        let is_parsed = |it: &Point<'p>| {
-            matches!(it.op(), Op::Local { .. }) && it.ty().declared().is_some() && it.depends_on(exchange.read)
+    /// The exchanges whose requester takes the next message, although both it and the request carry an id.
+    pub fn blind_exchanges(&'p self) -> Vec<(Exchange<'p>, IgnoredId<'p>)> {
+        let blind = |read: Point<'p>| {
+            let is_parsed = |it: &Point<'p>| {
+                matches!(it.op(), Op::Local { .. }) && it.ty().declared().is_some() && it.depends_on(read)
+            };
+            let names = read.flow(Following::Parts).locals.into_iter();
+            let names = names.filter(|it| it.function() == read.anchor().function());
+            let reply: Vec<_> = names.chain(read.anchor().steps().filter(is_parsed)).chain([read]).collect();
+            let fields = Some(self.fields_of_reply(&reply)).filter(|it| !it.is_empty())?;
+            let exchange = self.exchange_of(read)?;
+            let id = self.ignored_id(&self.scalars_sent_by(&[exchange.write]), &fields)?;
+            (!exchange.compares_reply()).then_some((exchange, id))
         };
-        let reply: Vec<_> = flow
-            .locals
-            .into_iter()
-            .filter(|it| it.function() == exchange.read.anchor().function())
-            .chain(exchange.read.anchor().steps().filter(is_parsed))
-            .chain([exchange.read])
-            .collect();
-        self.ignored_id(&self.ids_sent_by(&[exchange.write]), &reply).filter(|_| !exchange.compares_reply())
+        self.counted_reads().filter_map(blind).collect()
     }
 
-    /// The exchanges of the functions that count requests.
-    pub fn counted_exchanges(&'p self) -> Vec<Exchange<'p>> {
+    /// The reads of a source whose owner could count requests.
+    fn counted_reads(&'p self) -> impl Iterator<Item = Point<'p>> {
         let (analysis, types) = (&self.analysis, self.analysis.types());
         let has_source =
-            |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
-        let has_counter =
-            |it: &Field<'p>| it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))));
+            move |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
+        let has_counter = move |it: &Field<'p>| {
+            it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))))
+        };
         let sources =
-            analysis.program.fields().filter(has_source).filter(has_counter).flat_map(|it| analysis.reads(it));
-        let reads = sources
-            .flat_map(|it| it.flow(Following::Downward).uses)
-            .map(|it| it.user)
-            .filter(|it| self.reads.holds(*it) && it.is_read());
-        reads.filter_map(|read| self.exchange_of(read)).collect()
+            analysis.program.fields().filter(has_source).filter(has_counter).flat_map(move |it| analysis.reads(it));
+        let users = sources.flat_map(|it| it.flow(Following::Downward).uses).map(|it| it.user);
+        users.filter(move |it| it.is_read() && self.reads.holds(*it))
     }
 }
 

@@ -34,7 +34,7 @@ use self::timers::{LooseTimer, Timer};
 use crate::analysis::{Analysis, Memo, Summary};
 pub use crate::analysis::{Place, Point};
 use crate::base::{Failure, Name};
-use crate::hir::{Field, FnId, Program, TypeId};
+use crate::hir::{Field, FieldId, FnId, Program, TypeId};
 use crate::knowledge::{Effect, Head, Types, Vocabulary};
 use crate::syntax::outline::{Severity, Usages};
 
@@ -58,6 +58,7 @@ pub struct Model<'p> {
     queued: OnceCell<FxHashSet<TypeId>>,
     from_peer: Memo<Point<'p>, bool>,
     writes_by_step: Memo<Point<'p>, exchanges::Writes<'p>>,
+    deciding_fields: Memo<FieldId, bool>,
     stores: OnceCell<Vec<Store<'p>>>,
     timers: OnceCell<Vec<Timer<'p>>>,
     loose_timers: OnceCell<Vec<LooseTimer>>,
@@ -91,6 +92,7 @@ impl Model<'_> {
             queued,
             from_peer,
             writes_by_step,
+            deciding_fields: Memo::default(),
             stores,
             timers,
             loose_timers,

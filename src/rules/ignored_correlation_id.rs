@@ -11,13 +11,9 @@ pub fn check<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
 }
 
 pub fn check_code<'p>(model: &'p Model<'p>) -> Vec<Draft> {
-    let drafts = model.counted_exchanges().into_iter().filter_map(|exchange| {
+    let drafts = model.blind_exchanges().into_iter().map(|(exchange, id)| {
         let draft = Draft::at(exchange.step, "takes the next message, whatever its id");
-        Some(describe(
-            draft,
-            &model.id_ignored_in(&exchange)?,
-            "read until a reply has this request's id, and skip the others",
-        ))
+        describe(draft, &id, "read until a reply has this request's id, and skip the others")
     });
     drafts.collect()
 }
