@@ -1,5 +1,7 @@
 //! The limits that functions are given, and what they hand to the waits below them.
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use super::timers::Timer;
 use crate::analysis::{Following, Path, Point, Reach};
@@ -77,11 +79,10 @@ impl<'p> Model<'p> {
         let uses = |timer: &Timer<'p>| timer.limit().made_from(Reach::Frames, is_given).is_some();
         let gets_all =
             |timer: &Timer<'p>| uses(timer) && is_whole(timer.limit(), &is_given) && !given.ty().is(Family::Instant);
-        let is_covered = |step: Point<'p>| {
-            timers.iter().any(|(_, outer)| {
-                uses(outer) && outer.subject.work().iter().any(|it| *it == step || step.routine() == Some(*it))
-            })
-        };
+        let covered: FxHashSet<_> =
+            timers.iter().filter(|(_, it)| uses(it)).flat_map(|(_, it)| it.subject.work()).collect();
+        let is_covered =
+            |step: Point<'p>| covered.contains(&step) || step.routine().is_some_and(|it| covered.contains(&it));
         let full: Vec<_> = timers.iter().filter(|(step, it)| gets_all(it) && !is_covered(*step)).collect();
         let is_served = |step: Point<'p>| step.loops().any(|head| head.operands().len() == 0);
 

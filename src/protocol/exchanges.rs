@@ -99,18 +99,15 @@ impl<'p> Model<'p> {
         let mut found = None;
         read.climb(|step| {
             let turn = step.loops().last();
-            let earlier = step
-                .steps()
-                .take_while(|it| it.id < step.id)
-                .filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step));
-            let earlier: Vec<_> = earlier
-                .filter(|it| {
-                    it.is(Effect::Send) || it.operands().any(may_lead_to_peer) || matches!(it.op(), Op::Routine(_))
-                })
-                .collect();
+            let may_write = |it: &Point<'p>| match it.op() {
+                Op::Call(_) => it.operands().any(may_lead_to_peer),
+                op => matches!(op, Op::Routine(_) | Op::Effect(Effect::Send)),
+            };
+            let earlier: Vec<_> = step.steps().take_while(|it| it.id < step.id).filter(may_write).collect();
             let write = earlier
                 .into_iter()
                 .rev()
+                .filter(|it| it.dominates(step) || turn.is_none() && it.shares_way_with(step))
                 .find_map(|it| self.writes_by(it).iter().rfind(|(_, to)| to.iter().any(is_same_peer)).map(|it| it.0));
             // A server's loop reads first, and writes only what it has read about.
             let is_answer = |write: &Point<'p>| turn.is_some() && write.last_operand().depends_on(read);

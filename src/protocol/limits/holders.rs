@@ -1,6 +1,6 @@
 //! The named things that a number passes through, and what their names and uses say about it.
 
-use crate::analysis::{Following, Point, Reach};
+use crate::analysis::{Dependence, Following, Point, Reach};
 use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, names};
@@ -32,9 +32,13 @@ pub fn outermost(mut value: Point<'_>) -> Point<'_> {
 
 /// Whether a value stands in for a missing one: `unwrap_or(1)`, or `None => 1` beside `Some(n) => n`.
 pub fn is_fallback(value: Point) -> bool {
-    let missing = || value.guards().filter_map(|(test, holds)| test.outcome(holds)).filter(|(_, failed)| *failed);
-    let mut others = value.users().filter(|it| *it.op() == Op::Merge).flat_map(Point::operands);
-    others.any(|it| it != value && missing().any(|(optional, _)| it.depends_on(optional.core())))
+    let merges = || value.users().filter(|it| *it.op() == Op::Merge);
+    let outcomes = value.guards().filter_map(|(test, holds)| test.outcome(holds));
+    merges().next().is_some()
+        && outcomes.filter(|(_, failed)| *failed).any(|(optional, _)| {
+            let present = Dependence::on([optional.core()]);
+            merges().flat_map(Point::operands).any(|it| it != value && present.holds(it))
+        })
 }
 
 /// Whether a 1 is chosen where what gives the number otherwise is too small, as beside `cores - RESERVED`.
