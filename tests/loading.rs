@@ -324,3 +324,24 @@ fn a_namesake_makes_no_fault_of_a_timed_call_on_a_receiver_of_unknown_type() {
         assert_eq!(reported(other), ["resolver-without-timeout"], "{other}");
     }
 }
+
+#[test]
+fn whether_a_local_is_a_store_does_not_turn_on_what_was_parsed() {
+    let helpers = "
+        type Waiters = HashMap<u64, oneshot::Sender<u64>>;
+        fn ask(waiters: &mut Waiters, link: &UdpSocket, tx: oneshot::Sender<u64>) { waiters.insert(0, tx); link.send(ASK); }
+        fn settle(waiters: &mut Waiters, link: &UdpSocket) { waiters.remove(&link.recv(BUFFER)).map(|it| it.send(1)); }";
+    let run = |steps: &str| {
+        let start = "pub fn run(link: UdpSocket, tx: oneshot::Sender<u64>) { let mut waiters = Waiters::new();";
+        rules_reported(&format!("{helpers} {start} ask(&mut waiters, &link, tx); {steps} }}"))
+    };
+    assert_eq!(run("loop { settle(&mut waiters, &link); }"), ["resolver-without-timeout"]);
+    assert!(run("settle(&mut waiters, &link);").is_empty());
+
+    let shared = "pub fn ask(link: Link, tx: oneshot::Sender<u64>) {
+        let slot = Arc::new(Mutex::new(None::<oneshot::Sender<u64>>));
+        slot.lock().unwrap().replace(tx);
+        link.send(ASK, slot);
+    }";
+    assert!(rules_reported(shared).is_empty());
+}

@@ -32,13 +32,9 @@ impl<'p> Discovery<'p> {
         // Whoever takes entries from a store has them without naming their type.
         functions.extend(stores.iter().flat_map(|it| analysis.using_field(*it).to_vec()));
         let mut functions = union(functions);
-        let moves = |it| {
-            matches!(
-                it,
-                Meaning::Does(
-                    Effect::Push(_) | Effect::Insert | Effect::Pop(_) | Effect::Remove | Effect::Take | Effect::Entry
-                )
-            )
+        let moves = |it| match it {
+            Meaning::Does(effect) => is_move(effect),
+            other => matches!(other, Meaning::Replace | Meaning::Swap | Meaning::DoesToLast(Effect::Spawn)),
         };
         let hands_on = ["spawn", "loop", "while"].map(|it| (it, Usages::PATH));
         let moving = knowledge::calls_with(moves).chain(hands_on).map(|(name, usages)| usages.of(name));
@@ -53,7 +49,13 @@ impl<'p> Discovery<'p> {
         functions.retain(|it| {
             program.function(*it).is_production() && (moving.binary_search(it).is_ok() || has_wrapper(it))
         });
-        let all = analysis.entries(&functions).into_iter().flat_map(Point::all);
+        // The words only rule bodies out. What decides is the graph, so that no verdict turns on what was parsed.
+        let keeps_busy = |it: Point| match it.op() {
+            Op::Effect(effect) => is_move(*effect) || *effect == Effect::Spawn,
+            op => matches!(op, Op::Loop { .. }) && it.operands().len() == 0,
+        };
+        let entries = analysis.entries(&functions).into_iter();
+        let all = entries.filter(|it| it.all().any(keeps_busy) || has_wrapper(&it.function().id)).flat_map(Point::all);
         let mut locals: Vec<_> =
             all.filter(|it| matches!(it.op(), Op::Local { .. }) && self.is_own_container(*it)).collect();
         locals.sort_by_key(|it| matches!(it.operand(0).core().op(), Op::Parameter(_)));
@@ -85,4 +87,8 @@ impl<'p> Discovery<'p> {
             }
         }
     }
+}
+
+fn is_move(effect: Effect) -> bool {
+    matches!(effect, Effect::Push(_) | Effect::Insert | Effect::Pop(_) | Effect::Remove | Effect::Take | Effect::Entry)
 }

@@ -245,7 +245,7 @@ impl<'p> Store<'p> {
                     })
                     .is_found()
         };
-        !self.is_shared && !self.puts().iter().any(leads_here)
+        !self.puts().iter().any(leads_here)
     }
 
     pub(in crate::protocol) fn is_checked_free(&'p self, put: &Put<'p>) -> bool {

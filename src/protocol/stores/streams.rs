@@ -18,8 +18,12 @@ impl<'p> Store<'p> {
                 let is_put_back = |take: &'p Take<'p>| {
                     self.puts_back(take).any(|put| take.completions.iter().any(|it| it.precedes(put)))
                 };
+                let is_withdrawn = |removal: Point<'p>| {
+                    let mut steps = removal.anchor().parents().into_iter().chain([removal.anchor()]);
+                    steps.any(|it| self.waits().is_requester(it)) && self.is_withdrawal(removal)
+                };
                 let is_single = || self.waits().is_read_once && !self.waits().is_streamed;
-                let is_kept_for_one = || is_single() && self.removals().any(|it| self.is_withdrawal(it));
+                let is_kept_for_one = || is_single() && self.removals().any(is_withdrawn);
                 // Most senders are for streams, and this tells without asking what each take is for.
                 let is_never_used_up = || {
                     let completing: Vec<_> =
