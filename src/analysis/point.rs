@@ -7,6 +7,7 @@ use crate::base::Location;
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Graph, Id, Key, NOTHING, Node, Op};
 use crate::knowledge::{Case, Effect, Ty};
+use crate::syntax::outline::Passing;
 
 pub type Identity = ((FnId, Id), Option<[(FnId, Id); 2]>);
 
@@ -204,6 +205,11 @@ impl<'p> Point<'p> {
             && matches!(self.op(), Op::Loop { end } if (self.id..=*end).contains(&other.id))
     }
 
+    /// Whether both are in one routine, and in the same innermost loop of it or in none.
+    pub fn shares_turn_with(self, other: Point<'p>) -> bool {
+        self.entry().site() == other.entry().site() && self.node().turn == other.node().turn
+    }
+
     pub fn dominates(self, other: Point<'p>) -> bool {
         self.function() == other.function() && self.graph().dominates(self.id, other.id)
     }
@@ -342,6 +348,12 @@ impl<'p> Point<'p> {
             .get(id)
             .filter(|it| it.op == Op::Parameter(index as u32) && it.routine == self.id)
             .map(|_| self.to(id as Id))
+    }
+
+    /// For a parameter of a function, and not of a closure.
+    pub fn passing(self) -> Option<Passing> {
+        let (Op::Parameter(index), None) = (self.op(), self.routine()) else { return None };
+        Some(self.function().decl().parameters.get(*index as usize)?.ty.passing())
     }
 
     pub fn is_receiver(self) -> bool {

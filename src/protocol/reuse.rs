@@ -104,16 +104,8 @@ fn is_marked_meanwhile(step: Point) -> bool {
 pub(super) fn owners_of(source: Point) -> FxHashSet<FnId> {
     let mut owners = FxHashSet::default();
     let ends = source.trace(Path::new(), Reach::Callers, |it, _| {
-        if let (Op::Parameter(index), None) = (it.op(), it.routine()) {
-            let is_owned = it
-                .function()
-                .decl()
-                .parameters
-                .get(*index as usize)
-                .is_some_and(|it| it.ty.passing() == Passing::Value)
-                && !it.ty().is_shared;
-            owners.extend(is_owned.then(|| it.function().id));
-        }
+        let is_owned = it.passing() == Some(Passing::Value) && !it.ty().is_shared;
+        owners.extend(is_owned.then(|| it.function().id));
         let is_constructor =
             matches!(it.op(), Op::Call(_)) && it.callees().all(|it| !it.function().decl().has_receiver);
         !(is_constructor || it.is(Effect::Take) || matches!(it.op(), Op::Item(_)))

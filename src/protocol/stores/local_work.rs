@@ -22,15 +22,8 @@ impl<'p> Store<'p> {
             let spawns =
                 reporter.climb(|_| true).into_iter().flat_map(Point::starters).filter(|it| it.fate() == Fate::Spawned);
             let is_near = |spawn: Point<'p>| {
-                self.puts().iter().any(|put| {
-                    spawn
-                        .above(|it| {
-                            (it.entry().site() == put.at.anchor().entry().site()
-                                && it.node().turn == put.at.anchor().node().turn)
-                                .then_some(())
-                        })
-                        .is_some()
-                })
+                let mut puts = self.puts().iter().map(|it| it.at.anchor());
+                puts.any(|put| spawn.above(|it| it.shares_turn_with(put).then_some(())).is_some())
             };
             reporter.above(|it| it.loops().find(|head| head.turn().any(|it| self.model.reads.holds(it)))).is_none()
                 && spawns.into_iter().any(is_near)

@@ -11,7 +11,7 @@ impl<'p> Store<'p> {
     /// Whether a put fills in a value that a function is given and only hands on, as a builder or a request is.
     pub(super) fn is_staged(&'p self, put: Point<'p>) -> bool {
         let goes_on = |it: Point, _: &Path| {
-            let is_lent = passing(it).is_none_or(|it| it == Passing::Exclusive);
+            let is_lent = it.passing().is_none_or(|it| it == Passing::Exclusive);
             is_lent && !it.ty().is_shared && !matches!(it.op(), Op::Make { .. } | Op::Item(_))
         };
         let talks = |owner: Point<'p>| {
@@ -24,7 +24,7 @@ impl<'p> Store<'p> {
 
 /// Whether a function takes this parameter by value, runs the put once, and then gives the value away.
 fn is_handed_on<'p>(parameter: Point<'p>, put: Point<'p>) -> bool {
-    if passing(parameter) != Some(Passing::Value) || parameter.ty().is_shared {
+    if parameter.passing() != Some(Passing::Value) || parameter.ty().is_shared {
         return false;
     }
     let mut step = None;
@@ -61,11 +61,6 @@ fn is_moved<'p>(value: Point<'p>, parameter: Point<'p>) -> bool {
     *value.op() != Op::Lend && value.core() == parameter
 }
 
-fn passing(value: Point) -> Option<Passing> {
-    let (Op::Parameter(index), None) = (value.op(), value.routine()) else { return None };
-    Some(value.function().decl().parameters.get(*index as usize)?.ty.passing())
-}
-
 /// Whether a put fills a field of something that has just been made.
 pub(super) fn has_new_owner<'p>(put: Point<'p>) -> bool {
     let (mut slot, step) = (None, put.anchor());
@@ -78,6 +73,5 @@ pub(super) fn has_new_owner<'p>(put: Point<'p>) -> bool {
         !builds(it, slot)
     });
     let ends: Vec<_> = ends.map(|(end, _)| end).collect();
-    let is_beside = |made: Point| made.entry().site() == step.entry().site() && made.node().turn == step.node().turn;
-    some_and_all(ends.into_iter(), |it| builds(it, slot) && is_beside(it.anchor()))
+    some_and_all(ends.into_iter(), |it| builds(it, slot) && it.anchor().shares_turn_with(step))
 }

@@ -163,7 +163,7 @@ impl<'p> Store<'p> {
 
     /// Whether a pop undoes a put, and nothing else can have been put in between.
     fn is_safe_rollback(&'p self, pop: Point<'p>) -> bool {
-        let puts = super::cleanup::among(self.puts().iter().map(|it| it.at));
+        let puts = self.putting();
         let undoes = |step: Point<'p>| {
             let Some(put) = step.steps().filter(|it| it.dominates(step) && *it != step && puts.holds(*it)).last()
             else {

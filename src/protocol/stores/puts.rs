@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::cleanup::{Among, among};
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Path, Point, Reach, Tracer};
 use crate::ir::{Key, Op};
@@ -67,6 +68,11 @@ impl<'p> Store<'p> {
                 .filter_map(|at| self.put(at))
                 .collect()
         })
+    }
+
+    /// The steps that are, or run, a put.
+    pub(super) fn putting(&'p self) -> &'p Among<'p> {
+        self.putting.get_or_init(|| among(self.puts().iter().map(|it| it.at)))
     }
 
     fn put(&'p self, at: Point<'p>) -> Option<Put<'p>> {

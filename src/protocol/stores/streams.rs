@@ -1,6 +1,5 @@
 //! Senders that are kept for many messages, and are no resolvers.
 
-use super::cleanup::among;
 use super::{Put, Shape, Store, Take};
 use crate::analysis::{Point, Reach};
 use crate::base::some_and_all;
@@ -62,7 +61,7 @@ impl<'p> Store<'p> {
 
     /// Whether a caller takes out an entry that it has put in itself.
     fn is_withdrawal(&'p self, removal: Point<'p>) -> bool {
-        let puts = self.putting.get_or_init(|| among(self.puts().iter().map(|it| it.at)));
+        let puts = self.putting();
         let follows_put = |step: Point<'p>| {
             let mut levels = std::iter::successors(Some(step), |it| it.routine());
             levels.any(|step| step.steps().any(|it| it.id < step.id && puts.holds(it) && it.shares_way_with(step)))
