@@ -2,7 +2,7 @@
 
 mod common;
 
-use common::{LIMIT, Project, QUEUE};
+use common::{LIMIT, Project, QUEUE, each, text};
 
 const HEALTHY: &str = "healthy.rs:2:20: warning";
 
@@ -269,4 +269,58 @@ fn a_broken_manifest_is_named_and_its_sources_are_checked() {
     assert_eq!(run.status, 2);
     assert_contains!(run.stderr, "error: Cargo.toml:1:");
     assert_contains!(run.stdout, "src/lib.rs:2:20");
+}
+
+fn detour(steps: usize) -> String {
+    "let seen = seen + 1;\n".repeat(steps)
+}
+
+#[test]
+fn a_check_that_is_too_far_away_to_see_is_not_taken_for_missing() {
+    let exchange = |steps, check| {
+        format!(
+            "pub struct Meter {{ link: TcpStream }}
+            impl Meter {{
+                pub async fn ask(&mut self, id: u64) -> io::Result<u64> {{
+                    self.link.write_u64(id).await?;
+                    let seen = timeout(WAIT, self.link.read_u64()).await??;
+                    {}
+                    {check}
+                    Ok(0)
+                }}
+            }}",
+            detour(steps)
+        )
+    };
+    let report = |code: String| Project::with(&[("a.rs", &code)]).run(&["--select", "late-reply"]).status;
+    let check = "if seen != id { return Err(stale()); }";
+    assert_eq!([exchange(3, ""), exchange(3, check), exchange(30_000, check)].map(report), [1, 0, 0]);
+}
+
+#[test]
+fn a_store_is_unknown_to_every_rule_that_relies_on_a_search_that_was_cut_short() {
+    let verdicts = |steps| {
+        let code = format!(
+            "pub struct Client {{ waiting: VecDeque<oneshot::Sender<u64>>, link: TcpStream }}
+            impl Client {{
+                pub async fn ask(&mut self, tx: oneshot::Sender<u64>) {{
+                    self.waiting.push_back(tx);
+                    self.link.write_u8(1).await;
+                }}
+                pub async fn read(&mut self) {{
+                    let seen = self.link.read_u64().await.unwrap();
+                    {}
+                    if let Some(tx) = self.waiting.pop_front() {{ tx.send(seen); }}
+                }}
+            }}",
+            detour(steps)
+        );
+        let list = Project::with(&[("a.rs", &code)]).json(&["--list-stores"]);
+        ["positional-reply", "resolver-without-timeout"].map(|rule| {
+            let verdict = each(&list["stores"][0]["verdicts"]).find(|it| it["rule"] == rule);
+            verdict.map(|it| text(&it["result"]).to_owned()).unwrap_or_default()
+        })
+    };
+    assert_eq!(verdicts(3), ["reported", "reported"]);
+    assert_eq!(verdicts(30_000), ["unknown", "unknown"]);
 }

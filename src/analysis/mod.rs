@@ -1,16 +1,17 @@
 //! Questions that cross functions: where a value goes and comes from, what a call may do, which paths are open.
 //!
 //! Nothing here knows what a store or a reply is. No answer depends on a depth: each search ends when it has seen
-//! everything, or when its [`Fuel`] runs out. A flow or a walk then says so, and a search for origins gives the
-//! points that it got to, which are of no known sort.
+//! everything, or when its [`Fuel`] runs out, and [`Searched`] then tells whoever has relied on it.
 
 mod candidates;
 mod carriers;
 mod constants;
 mod flow;
+mod fuel;
 mod holds;
 mod index;
 mod ingredients;
+mod memo;
 mod origins;
 mod paths;
 mod places;
@@ -18,18 +19,18 @@ mod point;
 mod summary;
 mod tasks;
 
-use std::cell::{OnceCell, RefCell};
-use std::hash::Hash;
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use typed_arena::Arena;
 
 pub use self::candidates::union;
 pub use self::constants::Numbers;
 pub use self::flow::{Flow, Following, Use};
+pub use self::fuel::{Fuel, Searched, TOO_LARGE, certain};
 pub use self::ingredients::Dependence;
+pub use self::memo::{Memo, Once};
 pub use self::origins::{Part, Reach, Tracer};
 pub use self::paths::{Event, Next, Walk};
 pub use self::places::Place;
@@ -37,13 +38,11 @@ use self::point::Frame;
 pub use self::point::Point;
 pub use self::summary::Summary;
 pub use self::tasks::Fate;
-use crate::base::{Name, Reason};
+use crate::base::Name;
 use crate::hir::{FieldId, FnId, Namespace, Program, TypeId};
 use crate::ir::{Graphs, Id, Key, Mention};
 use crate::knowledge::Types;
 use crate::syntax::outline::Usages;
-
-pub const TOO_LARGE: Reason = "the code that it reaches is too large to follow";
 
 /// The steps from a value to the part of it that is being followed, outermost last.
 pub type Path = SmallVec<[Key; 3]>;
@@ -97,61 +96,6 @@ impl<'p> Analysis<'p> {
 
     pub fn types(&self) -> &Types<'p> {
         &self.graphs.types
-    }
-}
-
-pub struct Memo<K, V>(RefCell<FxHashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Memo(RefCell::default())
-    }
-}
-
-impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.known(&key).unwrap_or_else(|| self.set(key, compute()))
-    }
-
-    /// For a question that can come up again while it is being answered: there, the answer is `meanwhile`.
-    pub fn get_or_cut(&self, key: K, meanwhile: V, compute: impl FnOnce() -> V) -> V {
-        self.get(key.clone(), || {
-            self.set(key, meanwhile);
-            compute()
-        })
-    }
-
-    fn known(&self, key: &K) -> Option<V> {
-        self.0.borrow().get(key).cloned()
-    }
-
-    fn set(&self, key: K, value: V) -> V {
-        self.0.borrow_mut().insert(key, value.clone());
-        value
-    }
-}
-
-/// The edges that one search may still follow. A step can have hundreds, as a call on a trait with many impls has.
-pub struct Fuel(usize);
-
-impl Default for Fuel {
-    fn default() -> Self {
-        Fuel(50_000)
-    }
-}
-
-impl Fuel {
-    fn add_seeds(&mut self, seeds: usize) {
-        self.0 += 100 * seeds;
-    }
-
-    pub fn burn(&mut self) -> bool {
-        self.0 = self.0.saturating_sub(1);
-        !self.is_spent()
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.0 == 0
     }
 }
 

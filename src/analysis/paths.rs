@@ -30,18 +30,8 @@ pub enum Next {
     Found,
 }
 
-pub enum Walk<'p> {
-    /// The steps of the way, in order.
-    Found(Vec<Point<'p>>),
-    Nothing,
-    CutShort,
-}
-
-impl Walk<'_> {
-    pub fn is_found(&self) -> bool {
-        matches!(self, Walk::Found(_))
-    }
-}
+/// The steps of a way that was found, in order.
+pub type Walk<'p> = Option<Vec<Point<'p>>>;
 
 struct Visit<'p> {
     point: Point<'p>,
@@ -79,16 +69,16 @@ impl<'p> Point<'p> {
                 let way = std::iter::successors(Some(index), |&it| (it > 0).then(|| visits[it].from));
                 let mut steps: Vec<_> = way.map(|it| visits[it].point).collect();
                 steps.reverse();
-                return Walk::Found(steps);
+                return Some(steps);
             }
             if !onward.iter().all(|_| fuel.burn()) {
-                return Walk::CutShort;
+                return None;
             }
             let is_return = *point.op() == Op::Exit;
             let fresh = onward.into_iter().filter(|(point, facts)| seen.insert((*point, facts.clone(), is_return)));
             visits.extend(fresh.map(|(point, facts)| Visit { point, facts, from: index }));
         }
-        Walk::Nothing
+        None
     }
 }
 

@@ -77,7 +77,7 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
                 }
             }
             // A whole cycle of calls has been seen, so this holds for each routine in it.
-            routines.into_iter().for_each(|it| _ = self.witnesses.set(it, None));
+            routines.into_iter().for_each(|it| self.witnesses.set(it, None));
             None
         })
     }

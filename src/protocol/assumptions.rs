@@ -85,7 +85,7 @@ impl<'p> Named<'p> {
 
 impl<'p> Model<'p> {
     pub fn directives(&'p self) -> &'p [Written] {
-        self.directives.get_or_init(|| {
+        self.directives.list(|| {
             let program = self.analysis.program;
             let all = program.members().flat_map(|(package, at, member)| {
                 member.file.directives().into_iter().map(move |it| (package, at, member, it))

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Event, Fate, Following, Fuel, Next, Point, Reach};
+use crate::analysis::{Event, Fate, Following, Fuel, Next, Point, Reach, certain};
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family};
 use crate::syntax::tree::Operator;
@@ -78,7 +78,7 @@ impl<'p> Model<'p> {
                 (has_later_step && !is_grace && !is_capped && !is_open_ended && total >= allowed - 1e-9)
                     .then(|| Overrun { site: timer.site(), allowed, total, terms })
             };
-        self.timers().iter().filter_map(overrun).collect()
+        certain(self.timers(), overrun)
     }
 }
 
@@ -104,7 +104,7 @@ fn has_sequel(timer: Timer) -> bool {
         }
         _ => Next::Stop,
     });
-    way.is_found()
+    way.is_some()
 }
 
 struct Sum<'p> {

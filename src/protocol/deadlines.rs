@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Following, Path, Point, Reach};
+use crate::analysis::{Following, Path, Point, Reach, certain};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
@@ -60,11 +60,8 @@ impl<'p> Model<'p> {
         };
         let mut in_fields: Vec<_> = fields.flat_map(|it| analysis.reads(it)).filter(is_of_parameter).collect();
         in_fields.dedup_by(|a, b| a.function() == b.function() && a.field() == b.field());
-        parameters
-            .chain(in_fields)
-            .filter(|it| !names::REPEATED.is_in(it.name()) && !names::IDLE.is_in(it.name()))
-            .filter_map(|it| self.budget(it))
-            .collect()
+        let is_for_whole = |it: &Point| !names::REPEATED.is_in(it.name()) && !names::IDLE.is_in(it.name());
+        certain(parameters.chain(in_fields).filter(is_for_whole), |it| self.budget(it))
     }
 
     fn budget(&'p self, given: Point<'p>) -> Option<Budget<'p>> {

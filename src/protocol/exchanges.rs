@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Model;
 use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
-use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary};
+use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary, certain};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family};
 
@@ -130,21 +130,20 @@ impl<'p> Model<'p> {
 
     /// The exchanges that a timeout gives up, after which their source is used again.
     pub fn late_replies(&'p self) -> Vec<Abandoned<'p>> {
-        let timed = self.timers().iter().filter_map(|timer| {
+        let timed = certain(self.timers(), |timer| {
             let exchange = self.exchange_in(timer.subject)?;
             self.way_to_reuse(&exchange, timer.at, |visit| timer.after_firing(visit))?;
             Some(Abandoned { exchange, site: timer.site(), option: None })
         });
         let limited = self.socket_limits().into_iter().flat_map(|(option, uses)| {
             let reads = uses.into_iter().filter(|it| it.is_read()).flat_map(|it| self.in_each_caller(it));
-            let abandoned = reads.filter_map(|read| {
+            certain(reads, |read| {
                 let exchange = self.exchange_of(read)?;
                 self.way_to_reuse(&exchange, read, |visit| read.walk(&[Case::Err], visit))?;
                 Some(Abandoned { exchange, site: exchange.step, option: Some(option) })
-            });
-            abandoned.collect::<Vec<_>>()
+            })
         });
-        timed.chain(limited).collect()
+        timed.into_iter().chain(limited).collect()
     }
 
     /// A read as each function that calls its own sees it, unless its own also writes.
@@ -189,7 +188,7 @@ impl<'p> Model<'p> {
                 option.operand(0).places(Reach::Callers).into_iter().flat_map(|it| self.analysis.values_of(it));
             Flow::of(values.map(|it| (it, Path::new())), Following::Value).acting().collect()
         };
-        options.into_iter().filter(is_set).map(|it| (it, uses(it))).collect()
+        certain(options.into_iter().filter(is_set), |it| Some((it, uses(it))))
     }
 
     /// The exchanges that another branch of a race can cut off, after which their source is used again.
@@ -213,7 +212,7 @@ impl<'p> Model<'p> {
                 },
             )
         };
-        self.races().into_iter().filter_map(abandoned).chain(self.aborted_exchanges()).collect()
+        certain(self.races(), abandoned).into_iter().chain(self.aborted_exchanges()).collect()
     }
 
     /// The exchanges whose task is aborted by code that goes on to use their source.
@@ -236,10 +235,10 @@ impl<'p> Model<'p> {
                     _ => Next::Stop,
                 });
                 let is_harmless = || exchange.compares_reply() || self.drains_first(&exchange);
-                (way.is_found() && !is_harmless()).then_some(Abandoned { exchange, site: abort, option: None })
+                (way.is_some() && !is_harmless()).then_some(Abandoned { exchange, site: abort, option: None })
             })
         };
-        aborts.into_iter().filter(|it| it.function().trait_name() != Some("Drop")).filter_map(abandoned).collect()
+        certain(aborts.into_iter().filter(|it| it.function().trait_name() != Some("Drop")), abandoned)
     }
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::stores::{Fact, Pick, Purpose, Put, Take};
 use super::{Exchange, Model, Shape, Store};
-use crate::analysis::{Following, Point, Reach, Tracer};
+use crate::analysis::{Following, Point, Reach, Tracer, certain};
 use crate::hir::{Field, TypeDef};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family, names};
@@ -177,7 +177,7 @@ impl<'p> Model<'p> {
             let id = self.ignored_id(&self.scalars_sent_by(&[exchange.write]), &fields)?;
             (!exchange.compares_reply()).then_some((exchange, id))
         };
-        self.counted_reads().filter_map(blind).collect()
+        certain(self.counted_reads(), blind)
     }
 
     /// The reads of a source whose owner could count requests.
@@ -209,7 +209,7 @@ impl<'p> Store<'p> {
                 && is_changed(it)
         };
         let (mut first, mut pending, mut tracer) = (None, vec![key], Tracer::default());
-        while let Some(value) = pending.pop() {
+        while let Some(value) = pending.pop().filter(|_| !tracer.is_cut_short()) {
             for (origin, _) in tracer.trace(value, Reach::Anywhere, |it, _| !is_state(it) && !it.is_read()) {
                 match origin.op() {
                     Op::Literal(_) => {}
@@ -220,7 +220,7 @@ impl<'p> Store<'p> {
                 }
             }
         }
-        first.filter(|_| !tracer.is_cut_short())
+        first
     }
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Model;
 use super::reuse::has_drop_guard;
 use super::timers::Timer;
-use crate::analysis::{Event, Next, Point, Reach, Summary, Walk};
+use crate::analysis::{Event, Next, Point, Reach, Summary, certain};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading, names};
 
@@ -20,7 +20,7 @@ pub struct Starved<'p> {
 impl<'p> Point<'p> {
     /// Whether a loop goes on to another turn after this step has turned out so.
     pub(super) fn repeats(self, outcome: &[Case], head: Point<'p>) -> bool {
-        self.walk(outcome, next_turn(head)).is_found()
+        self.walk(outcome, next_turn(head)).is_some()
     }
 
     /// Whether any name that it is computed from says that it is meant to start again.
@@ -71,7 +71,7 @@ impl<'p> Timer<'p> {
 impl<'p> Model<'p> {
     /// Whether no way leads to another turn of a loop after a timer in it fires.
     pub(super) fn leaves_loop(&'p self, timer: Timer<'p>, head: Point<'p>) -> bool {
-        !timer.after_firing(next_turn(head)).is_found()
+        timer.after_firing(next_turn(head)).is_none()
     }
 
     /// Whether the same wait is always taken up again after a timer fires, with nothing changed.
@@ -90,7 +90,7 @@ impl<'p> Model<'p> {
             }
             _ => Next::Found,
         };
-        waited.id < head.id && matches!(timer.after_firing(ends), Walk::Nothing)
+        waited.id < head.id && timer.after_firing(ends).is_none()
     }
 
     /// The timers that are meant to fire, and that other events keep from it.
@@ -155,7 +155,7 @@ impl<'p> Model<'p> {
                 Some(Starved { timer, site, rival: proof.or_else(traffic)?.1 })
             })
         };
-        self.races().into_iter().filter_map(starved).collect()
+        certain(self.races(), starved)
     }
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
@@ -232,12 +232,12 @@ impl<'p> Model<'p> {
                                 Event::Step(step) if head.encloses(step) && !replaces.holds(step) => Next::Go,
                                 _ => Next::Stop,
                             })
-                            .is_found()
+                            .is_some()
                 };
                 Some([race, read, branches.iter().find(goes_on)?.1]).filter(|_| race.repeats(&[Case::Nth(*own)], head))
             })
         };
-        self.races().into_iter().filter_map(torn).collect()
+        certain(self.races(), torn)
     }
 }
 
@@ -255,9 +255,8 @@ fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
     // A person types a line at a time, and no frames.
     let is_terminal = || {
-        read.operand(0)
-            .made_from(Reach::Callers, |it| it.name() == "stdin" && matches!(it.op(), Op::Foreign { is_method: false }))
-            .is_some()
+        let is_stdin = |it: Point| it.name() == "stdin" && *it.op() == Op::Foreign { is_method: false };
+        read.operand(0).origins(Reach::Callers).any(|it| is_stdin(it) || it.operands().any(|it| is_stdin(it.core())))
     };
     let keeps_part = match read.effect() {
         // tokio documents that `read_until` leaves what it has read in the buffer.

@@ -16,7 +16,6 @@ mod stores;
 mod test_clocks;
 mod timers;
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,8 +30,8 @@ pub use self::limits::{ExplainedLimit, Explainer, Limit};
 use self::resolvers::Resolvers;
 pub use self::stores::{Shape, Store, StoreRole};
 use self::timers::{LooseTimer, Timer};
-use crate::analysis::{Analysis, Memo, Summary};
-pub use crate::analysis::{Place, Point};
+use crate::analysis::{Analysis, Memo, Once, Summary};
+pub use crate::analysis::{Place, Point, Searched, TOO_LARGE};
 use crate::base::{Failure, Name};
 use crate::hir::{Field, FieldId, FnId, Program, TypeId};
 use crate::knowledge::{Effect, Head, Types, Vocabulary};
@@ -55,22 +54,22 @@ pub struct Model<'p> {
     sleeps: Summary<'p>,
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
-    queued: OnceCell<FxHashSet<TypeId>>,
+    queued: Once<FxHashSet<TypeId>>,
     from_peer: Memo<Point<'p>, bool>,
     writes_by_step: Memo<Point<'p>, exchanges::Writes<'p>>,
     deciding_fields: Memo<FieldId, bool>,
-    stores: OnceCell<Vec<Store<'p>>>,
-    timers: OnceCell<Vec<Timer<'p>>>,
-    loose_timers: OnceCell<Vec<LooseTimer>>,
-    limiters: OnceCell<Vec<Point<'p>>>,
-    limits: OnceCell<Vec<Limit<'p>>>,
+    stores: Once<Vec<Store<'p>>>,
+    timers: Once<Vec<Timer<'p>>>,
+    loose_timers: Once<Vec<LooseTimer>>,
+    limiters: Once<Vec<Point<'p>>>,
+    limits: Once<Vec<Limit<'p>>>,
     gates: Memo<Point<'p>, Rc<Gate<'p>>>,
     /// The constants and fields that each limiter's number is made from.
     sizes: Memo<Point<'p>, Rc<[Named<'p>]>>,
-    assertions: OnceCell<Vec<(Point<'p>, ExplainedLimit)>>,
+    assertions: Once<Vec<(Point<'p>, ExplainedLimit)>>,
     /// The fields that keep a channel's sender, by the head of its messages' type.
-    sender_fields: OnceCell<FxHashMap<Head, Vec<Field<'p>>>>,
-    directives: OnceCell<Vec<Written>>,
+    sender_fields: Once<FxHashMap<Head, Vec<Field<'p>>>>,
+    directives: Once<Vec<Written>>,
 }
 
 impl Model<'_> {
@@ -104,13 +103,14 @@ impl Model<'_> {
             sender_fields,
             directives,
         };
-        work(&model)
+        // A thread that waits for graphs may take up another program meanwhile.
+        Searched::by(|| work(&model)).value
     }
 }
 
 impl<'p> Model<'p> {
     pub fn stores(&'p self) -> &'p [Store<'p>] {
-        self.stores.get_or_init(|| stores::find(self))
+        self.stores.list(|| stores::find(self))
     }
 
     /// For developers: the graph and the summaries of each function of this name, the takes of each such store,

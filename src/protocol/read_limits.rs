@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Event, Next, Point, Reach, Summary};
+use crate::analysis::{Event, Next, Point, Reach, Summary, certain};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading};
 
@@ -31,7 +31,7 @@ impl<'p> Model<'p> {
             // Asked last, because it reads the callers.
             (!option.last_operand().is_named_as_repeated()).then_some(ReadLimit { site: option, whole_read })
         };
-        self.socket_limits().into_iter().filter_map(limit).collect()
+        certain(self.socket_limits(), limit)
     }
 
     fn reads_whole_reply(&'p self, read: Point<'p>, is_asked: bool) -> bool {
@@ -78,7 +78,7 @@ impl<'p> Model<'p> {
                 }
                 _ => Next::Stop,
             };
-            let fails = self.leaves_loop(*timer, head) && timer.after_firing(failure).is_found();
+            let fails = self.leaves_loop(*timer, head) && timer.after_firing(failure).is_some();
             let asks_again = head
                 .turn()
                 .any(|it| self.writes.holds(it) && (it.dominates(step) || timer.subject.work().contains(&it)));
@@ -89,7 +89,7 @@ impl<'p> Model<'p> {
             let site = if timer.branch.is_some() && timer.site() == timer.at { timer.clock } else { timer.site() };
             (is_one_reply && !is_bounded()).then_some(ReadLimit { site, whole_read })
         };
-        self.timers().iter().filter_map(|it| self.in_looping_callers(*it).iter().find_map(limit)).collect()
+        certain(self.timers(), |it| self.in_looping_callers(*it).iter().find_map(limit))
     }
 
     /// A timer as each loop sees it that calls a helper to make one timed read. Else the timer itself.

@@ -146,7 +146,7 @@ impl<'p> Model<'p> {
     pub(super) fn is_queued(&self, ty: TypeDef<'p>) -> bool {
         let types = self.analysis.types();
         let carries = |it: &Ty| matches!(it.family(), Some(Family::Sender | Family::Receiver | Family::Queue));
-        let queued = self.queued.get_or_init(|| {
+        let queued = self.queued.get(|| {
             self.analysis
                 .program
                 .fields()

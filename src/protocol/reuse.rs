@@ -16,7 +16,7 @@ impl<'p> Model<'p> {
         exchange: &Exchange<'p>,
         start: Point<'p>,
         walk: impl FnOnce(&mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p>,
-    ) -> Option<Vec<Point<'p>>> {
+    ) -> Walk<'p> {
         if exchange.compares_reply()
             || self.drains_first(exchange)
             || exchange.read.stack().chain([exchange.step]).any(|it| has_drop_guard(it) || is_marked_meanwhile(it))
@@ -30,7 +30,7 @@ impl<'p> Model<'p> {
             && start.anchor().loops().next().is_some_and(|head| !start.repeats(&[Case::Ok], head));
         let is_again = |step: Point<'p>| writes.holds(step);
         let is_own_read = |step: Point<'p>| exchange.read.stack().any(|it| it.site() == step.site());
-        let way = walk(&mut |event| match event {
+        walk(&mut |event| match event {
             Event::Step(step) if is_again(step) && !is_retry && !is_remade(exchange.read.operand(0), step) => {
                 Next::Found
             }
@@ -52,8 +52,7 @@ impl<'p> Model<'p> {
             Event::End(exit) if exit.routine().is_none() && exit.function().name() != "main" => Next::Found,
             Event::End(_) if exchange.source.field().is_some() && !start.holds().is_empty() => Next::Found,
             Event::End(_) => Next::Stop,
-        });
-        if let Walk::Found(steps) = way { Some(steps) } else { None }
+        })
     }
 
     /// Whether what is left of earlier replies is read, or dealt with, before the request is written.

@@ -173,7 +173,7 @@ impl<'p> Model<'p> {
 
     /// Those of production code. One in a helper that times any future is there once for each call.
     pub fn timers(&'p self) -> &'p [Timer<'p>] {
-        self.timers.get_or_init(|| {
+        self.timers.list(|| {
             let analysis = &self.analysis;
             let timeouts = analysis.effects(&analysis.holding_effects(|it| it == Effect::Timeout), Effect::Timeout);
             let raced = self.races().into_iter().flat_map(|race| self.timers_at(race));
@@ -200,7 +200,7 @@ impl<'p> Model<'p> {
             let is_loose = resolver == Resolver::Promise || receiver.channels().is_empty();
             is_loose.then(|| LooseTimer { package: timer.at.anchor().function().package(), resolver, payload })
         };
-        self.loose_timers.get_or_init(|| self.timers().iter().filter_map(loose).collect())
+        self.loose_timers.get(|| self.timers().iter().filter_map(loose).collect())
     }
 
     /// Those of production code.

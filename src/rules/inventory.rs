@@ -1,10 +1,10 @@
 //! What is known about every store, limit and timer, with or without findings.
 
 use super::phrases::time;
-use super::verdict::Silence;
+use super::verdict::{Silence, judge};
 use super::{Label, RULES, Rule};
 use crate::base::{Answer, Location, Reason};
-use crate::protocol::{Model, Point, Shape, Store, StoreRole};
+use crate::protocol::{Model, Point, Searched, Shape, Store, StoreRole};
 
 pub struct Inventory {
     pub stores: Vec<StoreEntry>,
@@ -51,7 +51,7 @@ pub fn census<'p>(model: &'p Model<'p>) -> Vec<(Location, bool)> {
             && it.unseen.is_none()
             && (it.role().0 != StoreRole::Replies || !matches!(it.time_limit(), Answer::Unknown(_)))
     };
-    listed(model).map(|it| (it.place.location(), is_understood(it))).collect()
+    listed(model).map(|it| (it.place.location(), Searched::by(|| is_understood(it)).complete() == Some(true))).collect()
 }
 
 pub fn inventory<'p>(model: &'p Model<'p>) -> Inventory {
@@ -88,7 +88,7 @@ fn entry<'p>(model: &'p Model<'p>, store: &'p Store<'p>) -> StoreEntry {
     let sites = |all: &mut dyn Iterator<Item = Point<'p>>| {
         all.map(site).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     };
-    let verdict = |rule: &'static Rule| match rule.parts().0?(model, store) {
+    let verdict = |rule: &'static Rule| match judge(rule.parts().0?, model, store) {
         Ok(_) => Some((rule, Answer::Yes(()), rule.summary())),
         Err(Silence::Safe(reason)) => Some((rule, Answer::No, reason)),
         Err(Silence::Unknown(reason)) => Some((rule, Answer::Unknown(reason), reason)),

@@ -1,4 +1,4 @@
-use super::verdict::{found, require};
+use super::verdict::{require, some};
 use super::{Draft, Verdict};
 use crate::protocol::{Model, Store};
 
@@ -7,8 +7,8 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     store.require_all_in_sight()?;
     require(store.outlives_failed_sends(), "nothing shows that it outlives a failed send")?;
 
-    let leaks = found(
-        store.puts().iter().map(|put| (put, store.leak(put))),
+    let leaks = some(
+        store.puts().iter().filter_map(|put| Some((put, store.leak(put)?))),
         "after a failed send, its own path, a drop guard, a sweep or a reaper removes the entry",
     )?;
     let (put, first) = leaks[0];

@@ -36,7 +36,7 @@ mod verdict;
 pub use self::finding::*;
 pub use self::inventory::{OtherEntry, Site, StoreEntry, census, dump, inventory};
 pub use self::selection::Selector;
-use self::verdict::Verdict;
+use self::verdict::{Verdict, judge};
 use crate::base::spelling::nearest;
 use crate::protocol::{Model, Store};
 
@@ -171,7 +171,7 @@ impl Rule {
     pub fn run<'p>(&self, model: &'p Model<'p>) -> Vec<Draft> {
         let (of_store, of_code) = self.parts();
         let stores =
-            of_store.into_iter().flat_map(|check| model.stores().iter().flat_map(move |store| check(model, store)));
+            of_store.into_iter().flat_map(|check| model.stores().iter().flat_map(move |it| judge(check, model, it)));
         stores.chain(of_code.map(|check| check(model))).flatten().collect()
     }
 }

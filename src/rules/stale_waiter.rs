@@ -1,5 +1,5 @@
 use super::phrases::pushes;
-use super::verdict::{absent, found, require};
+use super::verdict::{absent, require, some};
 use super::{Draft, Verdict};
 use crate::protocol::{Model, Store};
 
@@ -8,14 +8,12 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     require(store.is_keyed(), "a dead entry keeps a queue's replies aligned, and the next request replaces a slot's")?;
     require(store.waits().timers().next().is_some(), "no wait on it in sight has a timeout")?;
     absent(store.standing_cleanup(), "a drop guard, a sweep or a reaper removes abandoned entries")?;
-    let leaking = found(store.ways_past_cleanup(), "every timeout leads to the removal of its entry")?;
-    let in_helpers = leaking.iter().map(|(timer, _)| timer.at.label("the timeout itself"));
+    let timers = store.ways_past_cleanup().into_iter().filter_map(|(timer, way)| way.and(Some(timer)));
+    let leaking = some(timers, "every timeout leads to the removal of its entry")?;
+    let in_helpers = leaking.iter().map(|timer| timer.at.label("the timeout itself"));
     Ok(vec![Draft {
         message: format!("a timeout ends the wait, but leaves its entry in `{}`", store.name()),
-        sites: leaking
-            .iter()
-            .map(|(timer, _)| timer.site().label("nothing removes the entry after this fires"))
-            .collect(),
+        sites: leaking.iter().map(|timer| timer.site().label("nothing removes the entry after this fires")).collect(),
         related: pushes(store).chain(in_helpers).collect(),
         note: "each lost reply leaks an entry, which can also swallow a later reply with the same key".into(),
         help: vec![

@@ -8,7 +8,6 @@ pub fn check<'p>(_: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
     let timer = some(store.waits().timers(), "no wait on it in sight has a timeout")?[0];
     require(!store.waits_for_person(), "it waits for a person")?;
     absent(store.entry_time_limit(), "a reaper or a stored deadline ends its waits")?;
-    store.require_all_waits_followed()?;
     let draft = |wait: Point<'p>| Draft {
         message: format!("other waits on `{}` have a timeout, and this one has none", store.name()),
         sites: vec![wait.anchor().label("nothing ends this wait if its reply never comes")],

@@ -1,8 +1,8 @@
 //! What a rule says about a store. Each `?` in a rule is one of the things that keep it silent.
 
-use super::Draft;
+use super::{Draft, StoreCheck};
 use crate::base::{Answer, Reason};
-use crate::protocol::{Store, StoreRole};
+use crate::protocol::{Model, Searched, Store, StoreRole, TOO_LARGE};
 
 pub type Verdict = Result<Vec<Draft>, Silence>;
 
@@ -11,6 +11,10 @@ pub enum Silence {
     /// The fault is not there.
     Safe(Reason),
     Unknown(Reason),
+}
+
+pub fn judge<'p>(check: StoreCheck, model: &'p Model<'p>, store: &'p Store<'p>) -> Verdict {
+    Searched::by(|| check(model, store)).complete().unwrap_or(Err(Silence::Unknown(TOO_LARGE)))
 }
 
 pub fn require(holds: bool, otherwise: Reason) -> Result<(), Silence> {
@@ -31,19 +35,6 @@ pub fn absent<T>(answer: impl Into<Answer<T>>, otherwise: Reason) -> Result<(), 
     }
 }
 
-/// The things for which the answer is yes, with their witnesses.
-pub fn found<T, W>(all: impl IntoIterator<Item = (T, Answer<W>)>, otherwise: Reason) -> Result<Vec<(T, W)>, Silence> {
-    let (mut witnessed, mut silence) = (Vec::new(), Silence::Safe(otherwise));
-    for (item, answer) in all {
-        match answer {
-            Answer::Yes(witness) => witnessed.push((item, witness)),
-            Answer::No => {}
-            Answer::Unknown(reason) => silence = Silence::Unknown(reason),
-        }
-    }
-    if witnessed.is_empty() { Err(silence) } else { Ok(witnessed) }
-}
-
 impl<'p> Store<'p> {
     /// Each entry is owed an answer of its own.
     pub(super) fn require_pairing(&'p self) -> Result<(), Silence> {
@@ -57,10 +48,6 @@ impl<'p> Store<'p> {
     /// That answer comes from a peer, so it can be lost, late or doubled.
     pub(super) fn require_peer(&'p self) -> Result<(), Silence> {
         self.require_pairing().and(require(self.role().0 == StoreRole::Replies, self.role().1))
-    }
-
-    pub(super) fn require_all_waits_followed(&'p self) -> Result<(), Silence> {
-        self.waits().lost.filter(|_| self.waits().is_cut_short).map_or(Ok(()), |reason| Err(Silence::Unknown(reason)))
     }
 
     pub(super) fn require_all_in_sight(&self) -> Result<(), Silence> {

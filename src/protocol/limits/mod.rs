@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
-use crate::analysis::{Following, Path, Point, Reach, union};
+use crate::analysis::{Following, Path, Point, Reach, certain, union};
 use crate::base::{Location, some_and_all};
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
@@ -50,13 +50,12 @@ impl<'p> Limit<'p> {
 
 impl<'p> Model<'p> {
     pub(super) fn limiters(&'p self) -> &'p [Point<'p>] {
-        self.limiters.get_or_init(|| {
-            self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Limiter), Effect::Limiter)
-        })
+        self.limiters
+            .list(|| self.analysis.effects(&self.analysis.holding_effects(|it| it == Effect::Limiter), Effect::Limiter))
     }
 
     pub fn limits(&'p self) -> &'p [Limit<'p>] {
-        self.limits.get_or_init(|| {
+        self.limits.list(|| {
             let mut found: Vec<(Point<'p>, Vec<Point<'p>>)> = Vec::new();
             let mut index = rustc_hash::FxHashMap::default();
             let enforced = self
@@ -100,7 +99,7 @@ impl<'p> Model<'p> {
                 .defaulted_fields()
                 .filter(|it| it.is_production())
                 .filter_map(|it| self.default_limit(it));
-            found.into_iter().filter_map(limit).chain(defaults).collect()
+            certain(found, limit).into_iter().chain(defaults).collect()
         })
     }
 
@@ -133,7 +132,7 @@ impl<'p> Model<'p> {
             .into_iter()
             .flat_map(Point::all)
             .filter(|it| *it.op() == Op::Literal(Literal::Int(1)));
-        ones.filter(|it| holders::is_named_limit(*it)).collect()
+        certain(ones, |it| holders::is_named_limit(it).then_some(it))
     }
 
     /// `#[builder(default = 1)]`

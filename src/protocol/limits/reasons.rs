@@ -43,7 +43,7 @@ impl<'p> Model<'p> {
 
     /// `const _: () = assert!(LIMIT == 1, "reason");`
     fn assertions(&'p self) -> &'p [(Point<'p>, ExplainedLimit)] {
-        self.assertions.get_or_init(|| self.find_assertions())
+        self.assertions.list(|| self.find_assertions())
     }
 
     fn find_assertions(&'p self) -> Vec<(Point<'p>, ExplainedLimit)> {

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::{Purpose, Shape, Store, Take};
-use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, TOO_LARGE, Walk};
-use crate::base::{Answer, some_and_all};
+use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, Walk};
+use crate::base::some_and_all;
 use crate::hir::{FnId, TypeId};
 use crate::ir::{Id, Literal, Op};
 use crate::knowledge::{Effect, Family};
@@ -22,7 +22,7 @@ pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Among<'p
 impl<'p> Store<'p> {
     /// The steps that remove an entry, or tell the store's task to.
     pub(super) fn cleanup(&'p self) -> &'p Among<'p> {
-        self.cleanup.get_or_init(|| {
+        self.cleanup.get(|| {
             let steps = self.with_messages(self.removals());
             // Code that cannot wait for a lock spawns the removal.
             let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
@@ -142,14 +142,14 @@ impl<'p> Store<'p> {
     }
 
     /// For each timer, the way on from it that leaves the entry behind.
-    pub fn ways_past_cleanup(&'p self) -> Vec<(Timer<'p>, Answer<Vec<Point<'p>>>)> {
+    pub fn ways_past_cleanup(&'p self) -> Vec<(Timer<'p>, Walk<'p>)> {
         let (cleanup, puts) =
             (self.cleanup(), among(self.puts().iter().flat_map(|it| it.channels.iter().copied().chain([it.at]))));
         let way = |timer: Timer<'p>| {
             if self.dies_with(timer) {
-                return Answer::No;
+                return None;
             }
-            let walk = timer.after_firing(|event| match event {
+            timer.after_firing(|event| match event {
                 Event::Step(step)
                     if step == timer.at || *step.op() == Op::Panic || cleanup.holds(step) && !puts.holds(step) =>
                 {
@@ -160,12 +160,7 @@ impl<'p> Store<'p> {
                 Event::Step(step) if puts.holds(step) && !self.is_put_again(timer, step) => Next::Found,
                 Event::Step(_) => Next::Go,
                 Event::End(_) => Next::Found,
-            });
-            match walk {
-                Walk::Found(steps) => Answer::Yes(steps),
-                Walk::Nothing => Answer::No,
-                Walk::CutShort => Answer::Unknown(TOO_LARGE),
-            }
+            })
         };
         self.waits().timers().filter(|it| !matches!(it.at.op(), Op::Make { .. })).map(|it| (it, way(it))).collect()
     }

@@ -29,7 +29,7 @@ impl<'p> Store<'p> {
     }
 
     pub fn entry_time_limit(&'p self) -> Option<Point<'p>> {
-        *self.entry_time_limit.get_or_init(|| self.reaper().or_else(|| self.stored_deadline()))
+        *self.entry_time_limit.get(|| self.reaper().or_else(|| self.stored_deadline()))
     }
 
     /// The first steps that wait for a put's reply.
@@ -84,17 +84,27 @@ impl<'p> Store<'p> {
                 || (matches!(it.op(), Op::Binary(op) if op.is_ordering())
                     && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)))
         };
+        let comes_from_clock = |key: Point<'p>| {
+            let mut is_found = false;
+            key.ingredients(Reach::Callers, |it| {
+                is_found |= is_clock(it);
+                !is_found && !(it.is_receiver() && it.caller().is_none())
+            });
+            is_found
+        };
         // A clock that starts requests does not end them.
         let callers =
             || removal.anchor().parents().into_iter().filter(|_| !self.waits().is_requester(removal.anchor()));
 
         matches!(removal.effect(), Some(Effect::Remove | Effect::Take | Effect::Pop(_)))
-            && (removal.operands().skip(1).any(|key| {
-                self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some())
-            }) || removal.stack().chain(callers()).any(|step| {
-                self.follows_one_sleep(step)
-                    || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
-            }))
+            && (removal
+                .operands()
+                .skip(1)
+                .any(|key| self.fact(Fact::ComesFromClock(key.core()), || comes_from_clock(key)))
+                || removal.stack().chain(callers()).any(|step| {
+                    self.follows_one_sleep(step)
+                        || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
+                }))
     }
 
     /// Whether a task that only sleeps first removes the key that was put. The replies may use the same helper.

@@ -110,7 +110,8 @@ impl<'p> Store<'p> {
             || waits.hops.iter().map(|it| it.at).find(|it| is_droppable(*it) && it.function().name() != "main");
         // A thread cannot be dropped midway, and one that withdraws its entry first leaves none to complete.
         let is_tidy = || {
-            waits.hops.iter().all(|it| !it.at.is_async()) && self.ways_past_cleanup().iter().all(|(_, way)| way.is_no())
+            waits.hops.iter().all(|it| !it.at.is_async())
+                && self.ways_past_cleanup().iter().all(|(_, way)| way.is_none())
         };
         waits.timers().next().filter(|_| !is_tidy()).map(|it| it.site()).or(waits.race).or_else(exposed)
     }

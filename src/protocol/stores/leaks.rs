@@ -2,8 +2,7 @@
 
 use super::cleanup::gives_up_connection;
 use super::{Put, Shape, Store};
-use crate::analysis::{Event, Next, Point, TOO_LARGE, Walk};
-use crate::base::Answer;
+use crate::analysis::{Event, Next, Point};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family};
 
@@ -18,14 +17,14 @@ impl<'p> Store<'p> {
     /// In a map, a leak matters only if the store is used again, and clean-up on another path shows that.
     pub fn outlives_failed_sends(&'p self) -> bool {
         let is_tidy =
-            || self.ways_past_cleanup().iter().any(|(_, way)| way.is_no()) || self.standing_cleanup().is_some();
+            || self.ways_past_cleanup().iter().any(|(_, way)| way.is_none()) || self.standing_cleanup().is_some();
         self.is_shared && self.shape != Shape::Slot && (!self.is_keyed() || is_tidy())
     }
 
     /// The first one after a put that nothing makes good.
-    pub fn leak(&'p self, put: &Put<'p>) -> Answer<Leak<'p>> {
+    pub fn leak(&'p self, put: &Put<'p>) -> Option<Leak<'p>> {
         let requests: Vec<_> = self.requests(put).into_iter().filter(|it| it.put.dominates(it.write)).collect();
-        let Some(stored) = requests.first().map(|it| it.put) else { return Answer::No };
+        let stored = requests.first()?.put;
         let writes: Vec<_> = requests.iter().map(|it| it.write).filter(|it| stored.dominates(*it)).collect();
         let window: Vec<_> = self.waits().window(stored).filter(|it| stored.dominates(*it)).collect();
         let leak_at = |exit: Point<'p>| {
@@ -41,8 +40,7 @@ impl<'p> Store<'p> {
         };
         let end = self.waits().first_after(stored).unwrap_or(stored.exit());
         let exits = stored.steps_until(end.id).filter(|it| *it.op() == Op::Return && stored.dominates(*it));
-        let mut leaks = exits.filter_map(leak_at).map(|it| self.stays_after(it, self.is_on_dispatcher(put.at)));
-        leaks.find(|it| !it.is_no()).unwrap_or(Answer::No)
+        exits.filter_map(leak_at).find(|it| self.stays_after(*it, self.is_on_dispatcher(put.at)))
     }
 
     /// A channel of this process fails when whoever would have answered is gone for good, unless it is only full.
@@ -60,7 +58,7 @@ impl<'p> Store<'p> {
         self.standing_cleanup().is_some_and(|it| !(matches!(it.op(), Op::Make { .. }) && failing.dominates(it)))
     }
 
-    fn stays_after(&'p self, leak: Leak<'p>, is_on_dispatcher: bool) -> Answer<Leak<'p>> {
+    fn stays_after(&'p self, leak: Leak<'p>, is_on_dispatcher: bool) -> bool {
         let mends = |step: Point<'p>| self.cleanup().holds(step) || step.is(Effect::Close) || *step.op() == Op::Panic;
         let to_exit = leak.failing.walk(&[], |event| match event {
             Event::Step(step) if step == leak.exit => Next::Found,
@@ -74,10 +72,6 @@ impl<'p> Store<'p> {
             Event::End(_) if is_on_dispatcher => Next::Stop,
             Event::End(_) => Next::Found,
         });
-        match (to_exit, onward) {
-            (Walk::Found(_), Walk::Found(_)) => Answer::Yes(leak),
-            (Walk::Nothing, _) | (_, Walk::Nothing) => Answer::No,
-            _ => Answer::Unknown(TOO_LARGE),
-        }
+        to_exit.and(onward).is_some()
     }
 }

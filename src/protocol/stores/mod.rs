@@ -21,8 +21,6 @@ mod streams;
 mod takes;
 mod waits;
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashSet;
 
 pub(super) use self::discovery::find;
@@ -33,7 +31,7 @@ use self::waits::Waits;
 use super::Model;
 use super::gates::Steps;
 use super::resolvers::Resolver;
-use crate::analysis::{Memo, Place, Point};
+use crate::analysis::{Memo, Once, Place, Point};
 use crate::base::{Location, Reason};
 use crate::hir::FnId;
 use crate::ir::{Id, Op};
@@ -76,17 +74,17 @@ pub struct Store<'p> {
     outer_accesses: Vec<Point<'p>>,
     /// Why some of its uses may be out of sight.
     pub unseen: Option<Reason>,
-    puts: OnceCell<Vec<Put<'p>>>,
-    takes: OnceCell<Vec<Take<'p>>>,
-    role: OnceCell<(StoreRole, Reason)>,
-    waits: OnceCell<Waits<'p>>,
-    dispatchers: OnceCell<Vec<dispatch::Dispatcher<'p>>>,
-    cleanup: OnceCell<cleanup::Among<'p>>,
-    putting: OnceCell<cleanup::Among<'p>>,
-    completions: OnceCell<FxHashSet<(FnId, Id)>>,
-    entry_time_limit: OnceCell<Option<Point<'p>>>,
-    locations: OnceCell<Vec<Location>>,
-    requesting_steps: OnceCell<Steps<'p>>,
+    puts: Once<Vec<Put<'p>>>,
+    takes: Once<Vec<Take<'p>>>,
+    role: Once<(StoreRole, Reason)>,
+    waits: Once<Waits<'p>>,
+    dispatchers: Once<Vec<dispatch::Dispatcher<'p>>>,
+    cleanup: Once<cleanup::Among<'p>>,
+    putting: Once<cleanup::Among<'p>>,
+    completions: Once<FxHashSet<(FnId, Id)>>,
+    entry_time_limit: Once<Option<Point<'p>>>,
+    locations: Once<Vec<Location>>,
+    requesting_steps: Once<Steps<'p>>,
     /// What many sites would each ask again.
     facts: Memo<Fact<'p>, bool>,
 }
@@ -98,7 +96,7 @@ impl<'p> Store<'p> {
 
     /// Where a directive can stand for it: its declaration, its takes and its puts.
     pub(super) fn locations(&'p self) -> &'p [Location] {
-        self.locations.get_or_init(|| {
+        self.locations.get(|| {
             let sites = self.takes().iter().map(|it| it.at).chain(self.puts().iter().map(|it| it.site));
             sites.map(Point::location).chain([self.place.location()]).collect()
         })
@@ -106,7 +104,7 @@ impl<'p> Store<'p> {
 
     /// Its requesters, and every step that runs one.
     pub(super) fn requesting_steps(&'p self) -> &'p Steps<'p> {
-        self.requesting_steps.get_or_init(|| {
+        self.requesting_steps.get(|| {
             let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
             for requester in self.puts().iter().flat_map(|put| self.requesters(put)) {
                 requester.climb(|step| {

@@ -243,7 +243,7 @@ impl<'p> Store<'p> {
                         Event::Step(step) if step != local && *step.op() != Op::Exit => Next::Go,
                         _ => Next::Stop,
                     })
-                    .is_found()
+                    .is_some()
         };
         !self.puts().iter().any(leads_here)
     }
@@ -303,7 +303,7 @@ impl<'p> Store<'p> {
             }
             Event::End(_) => Next::Found,
         });
-        is_looped && !again.is_found()
+        is_looped && again.is_none()
     }
 }
 

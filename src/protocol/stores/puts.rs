@@ -45,7 +45,7 @@ impl<'p> Put<'p> {
 impl<'p> Store<'p> {
     /// Without those that put an entry back, or that hold no resolver.
     pub fn puts(&'p self) -> &'p [Put<'p>] {
-        self.puts.get_or_init(|| {
+        self.puts.get(|| {
             let is_put = |it: &Point| match self.shape {
                 Shape::Slot => *it.op() == Op::Assign,
                 _ => matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)),
@@ -72,7 +72,7 @@ impl<'p> Store<'p> {
 
     /// The steps that are, or run, a put.
     pub(super) fn putting(&'p self) -> &'p Among<'p> {
-        self.putting.get_or_init(|| among(self.puts().iter().map(|it| it.at)))
+        self.putting.get(|| among(self.puts().iter().map(|it| it.at)))
     }
 
     fn put(&'p self, at: Point<'p>) -> Option<Put<'p>> {
@@ -153,7 +153,7 @@ impl<'p> Store<'p> {
             return sends.to_vec();
         }
         let types = analysis.types();
-        let by_message = self.model.sender_fields.get_or_init(|| {
+        let by_message = self.model.sender_fields.get(|| {
             let mut all = FxHashMap::<_, Vec<_>>::default();
             let senders =
                 analysis.program.fields().filter(|it| it.is_production() && types.field(*it).is(Family::Sender));

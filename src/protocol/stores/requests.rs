@@ -23,9 +23,8 @@ impl<'p> Store<'p> {
 
     fn writes_near(&'p self, put: &Put<'p>, may_climb: impl Fn(Point<'p>) -> bool) -> Vec<Request<'p>> {
         let mut found = Vec::new();
-        let answers = self
-            .completions
-            .get_or_init(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
+        let answers =
+            self.completions.get(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
         put.at.climb(|step| {
             let is_request = |it: &Point<'p>| {
                 self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site()))
@@ -204,7 +203,7 @@ impl<'p> Store<'p> {
             Event::Step(step) if matches!(step.op(), Op::Next(_) | Op::Exit) => Next::Stop,
             _ => Next::Go,
         };
-        self.replies().any(|it| it.at.walk(&[Case::None], keeps).is_found())
+        self.replies().any(|it| it.at.walk(&[Case::None], keeps).is_some())
     }
 }
 

@@ -44,7 +44,7 @@ impl StoreRole {
 
 impl<'p> Store<'p> {
     pub fn role(&'p self) -> (StoreRole, Reason) {
-        *self.role.get_or_init(|| self.classify())
+        *self.role.get(|| self.classify())
     }
 
     /// False for what only its type suggests, such as a field that keeps a long-lived sender.

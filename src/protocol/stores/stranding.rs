@@ -28,7 +28,7 @@ impl<'p> Store<'p> {
         for dispatcher in self.dispatchers().iter().filter(|it| !drains.guard(it.head) && !self.is_kept_open(it.read)) {
             let Dispatcher { head, read, .. } = *dispatcher;
             for outcome in [&[Case::Err][..], &[Case::Ok, Case::Err]] {
-                let Walk::Found(steps) = self.way_past_drains(dispatcher, outcome, &drains) else { continue };
+                let Some(steps) = self.way_past_drains(dispatcher, outcome, &drains) else { continue };
                 let is_jump = |it: &&Point<'p>| {
                     head.encloses(**it)
                         && matches!(*it.op(), Op::Break | Op::Return | Op::Next(_))
@@ -115,7 +115,7 @@ impl<'p> Store<'p> {
             Event::Step(_) => Next::Go,
             Event::End(_) => Next::Stop,
         });
-        !touches.holds(connect) && !makes.holds(connect) && way.is_found()
+        !touches.holds(connect) && !makes.holds(connect) && way.is_some()
     }
 
     fn is_made_at(&self, step: Point<'p>) -> bool {

@@ -1,9 +1,7 @@
 //! Where entries come out, and what for.
 
-use std::cell::OnceCell;
-
 use super::{Shape, Store};
-use crate::analysis::{Flow, Following, Point, Use};
+use crate::analysis::{Flow, Following, Once, Point, Use};
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End, Family, Ty};
 use crate::protocol::events::Input;
@@ -44,7 +42,7 @@ pub struct Take<'p> {
     pub(super) inputs: Vec<Input<'p>>,
     /// Itself, or the look at its entry that completed it.
     answered_at: Point<'p>,
-    is_from_peer: OnceCell<bool>,
+    is_from_peer: Once<bool>,
     pub(super) flow: Flow<'p>,
 }
 
@@ -67,7 +65,7 @@ impl Take<'_> {
 
 impl<'p> Store<'p> {
     pub fn takes(&'p self) -> &'p [Take<'p>] {
-        self.takes.get_or_init(|| {
+        self.takes.get(|| {
             let mut takes: Vec<_> = self.takes_without_purpose().collect();
             for take in &mut takes {
                 take.purpose = self.purpose_of(take);
@@ -109,7 +107,7 @@ impl<'p> Store<'p> {
     pub(super) fn replies_from_peer(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
         self.replies().filter(|take| {
             let find = || take.inputs.iter().any(|it| self.model.is_from_peer(*it, take.answered_at));
-            *take.is_from_peer.get_or_init(find)
+            *take.is_from_peer.get(find)
         })
     }
 

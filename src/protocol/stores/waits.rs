@@ -40,14 +40,14 @@ pub struct Waits<'p> {
     pub is_only_polled: bool,
     pub lost: Option<Reason>,
     /// Some hops may be missing.
-    pub is_cut_short: bool,
+    is_cut_short: bool,
     index: FxHashMap<Point<'p>, usize>,
     by_function: FxHashMap<FnId, Vec<Id>>,
 }
 
 impl<'p> Store<'p> {
     pub fn waits(&'p self) -> &'p Waits<'p> {
-        self.waits.get_or_init(|| {
+        self.waits.get(|| {
             let mut search = Search::new(self.model);
             for &channel in self.puts().iter().flat_map(|it| &it.channels) {
                 if !search.waits.of_channel.contains_key(&channel) {
@@ -174,7 +174,7 @@ impl<'p> Search<'p> {
                     Next::Go
                 }
             };
-            let goes_on = || at.stack().any(is_again) && at.walk(&[Case::Ok, Case::Ok], repeats).is_found();
+            let goes_on = || at.stack().any(is_again) && at.walk(&[Case::Ok, Case::Ok], repeats).is_some();
 
             let is_streamed = channel.is(Effect::Channel(Family::Sender)) && goes_on();
             self.waits.is_streamed |= is_streamed;
