@@ -10,10 +10,12 @@ use super::{Memo, Path, Point, Reach};
 use crate::hir::FnId;
 use crate::ir::{Id, Key, NOTHING, Op};
 use crate::knowledge::{Case, Effect, Family};
+use crate::syntax::outline::Passing;
 
 /// A search that can be run from one value after another, and passes over what it has seen.
-#[derive(Default)]
 struct Ingredients<'p> {
+    /// The values that stand for the test which chooses them.
+    is_verdict: fn(Point<'p>) -> bool,
     search: Search<'p, ((FnId, Id), Option<Key>)>,
     entered: FxHashSet<(FnId, Option<Key>)>,
 }
@@ -25,6 +27,10 @@ impl PartKey for ((FnId, Id), Option<Key>) {
 }
 
 impl<'p> Ingredients<'p> {
+    fn new(is_verdict: fn(Point<'p>) -> bool) -> Self {
+        Ingredients { is_verdict, search: Search::default(), entered: FxHashSet::default() }
+    }
+
     fn run(
         &mut self,
         value: Point<'p>,
@@ -37,7 +43,7 @@ impl<'p> Ingredients<'p> {
                 return false;
             }
             let whole = |it: Point<'p>| (it, Path::new());
-            point.side_inputs().into_iter().for_each(|it| next.push(whole(it)));
+            point.side_inputs(self.is_verdict).into_iter().for_each(|it| next.push(whole(it)));
             // A body says the same at each call.
             let mut is_new = |callee| self.entered.insert((callee, path.last().copied()));
             let is_skipped = matches!(point.op(), Op::Call(targets) if !enters(point) || !is_new(targets[0]));
@@ -57,11 +63,11 @@ impl<'p> Ingredients<'p> {
     }
 }
 
-/// Tells of many values whether they are computed from one of some steps. The tests on a way share most of their
-/// ingredients, so what has been cleared for one is not searched again for the next.
+/// Tells of many values whether they are computed from, or chosen by, one of some steps. The tests on a way share most
+/// of their ingredients, so what has been cleared for one is not searched again for the next.
 pub struct Dependence<'p> {
     steps: Vec<Point<'p>>,
-    cleared: RefCell<Ingredients<'p>>,
+    cleared: RefCell<Option<Ingredients<'p>>>,
     answers: Memo<Point<'p>, bool>,
 }
 
@@ -76,7 +82,8 @@ impl<'p> Dependence<'p> {
     }
 
     fn find(&self, value: Point<'p>) -> bool {
-        let (mut cleared, mut is_found) = (self.cleared.take(), false);
+        let (mut cleared, mut is_found) =
+            (self.cleared.take().unwrap_or_else(|| Ingredients::new(Point::is_bare_case)), false);
         cleared.run(value, Reach::Frames, &|call| self.steps.iter().any(|it| call.may_give(*it)), &mut |it| {
             is_found |= self.steps.iter().any(|step| step.site() == it.site());
             // What is fixed before a step has nothing of it.
@@ -86,7 +93,7 @@ impl<'p> Dependence<'p> {
             !(is_found || (self.steps.iter().all(is_before) && is_fixed()))
         });
         if !is_found && !cleared.search.is_cut_short() {
-            self.cleared.replace(cleared);
+            self.cleared.replace(Some(cleared));
         }
         is_found
     }
@@ -105,7 +112,7 @@ impl<'p> Point<'p> {
         enters: &dyn Fn(Point<'p>) -> bool,
         goes_on: &mut dyn FnMut(Point<'p>) -> bool,
     ) -> Vec<Point<'p>> {
-        Ingredients::default().run(self, reach, enters, goes_on)
+        Ingredients::new(|it| matches!(it.op(), Op::Literal(_))).run(self, reach, enters, goes_on)
     }
 
     /// The nearest of its ingredients that passes a test.
@@ -172,8 +179,20 @@ impl<'p> Point<'p> {
         !has_receiver && !self.ty().is(Family::Future) && self.operands().len() > 0 && !self.operands().any(is_state)
     }
 
+    /// Whether it holds no data, as `true`, `Ok(())` and `Kind::Late` do not: all that it tells is which way led to it.
+    fn is_bare_case(self) -> bool {
+        let value = if *self.op() == Op::Return { self.operand(0) } else { self };
+        match value.op() {
+            Op::Literal(_) => true,
+            Op::Make { variant: Some(_), .. } | Op::Wrap(_) => {
+                value.operands().all(|it| it.is_nothing() || it.is_bare_case())
+            }
+            _ => false,
+        }
+    }
+
     /// What fills a local through a borrow, and the tests that choose between constants.
-    fn side_inputs(self) -> Vec<Point<'p>> {
+    fn side_inputs(self, is_verdict: fn(Point<'p>) -> bool) -> Vec<Point<'p>> {
         match self.op() {
             Op::Local { .. } => {
                 let lent = self
@@ -190,10 +209,15 @@ impl<'p> Point<'p> {
                     .users()
                     .filter(|it| it.operand(0) == self && is_filling(it))
                     .flat_map(|it| it.operands().skip(1));
-                lent.filter(|it| !it.op().is_transparent()).chain(filled).collect()
+                // A borrowed value lives on, and has more in it than this function gives it.
+                let is_own = self.operand(0).passing().is_none_or(|it| it == Passing::Value);
+                let fields = self.users().filter(|it| is_own && matches!(it.op(), Op::Field(_)));
+                let set = fields
+                    .flat_map(|field| field.users().filter(move |it| *it.op() == Op::Assign && it.operand(0) == field));
+                lent.filter(|it| !it.op().is_transparent()).chain(filled).chain(set.map(|it| it.operand(1))).collect()
             }
             Op::Merge | Op::Exit if self.operands().len() > 1 => {
-                let constants = self.operands().filter(|it| matches!(it.op(), Op::Literal(_)));
+                let constants = self.operands().filter(|it| is_verdict(*it));
                 constants.filter_map(|it| it.guards().next()).map(|(test, _)| test).collect()
             }
             _ => Vec::new(),

@@ -41,6 +41,11 @@ struct Visit<'p> {
 }
 
 impl<'p> Point<'p> {
+    /// Which case it is, if constants and the calls that led here say.
+    pub fn fixed_case(self) -> Option<Case> {
+        Facts::default().tag(self).first().copied()
+    }
+
     /// Looks for a way on from here, where its own value is `outcome`. It leads out to callers on the same task,
     /// and into the helpers that are given that value.
     pub fn walk(self, outcome: &[Case], mut visit: impl FnMut(Event<'p>) -> Next) -> Walk<'p> {

@@ -205,6 +205,16 @@ impl<'p> Point<'p> {
             && matches!(self.op(), Op::Loop { end } if (self.id..=*end).contains(&other.id))
     }
 
+    /// The same, or in a helper that it was followed into from there.
+    pub fn covers(self, other: Point<'p>) -> bool {
+        other.stack().any(|it| self.encloses(it))
+    }
+
+    /// The head of the innermost loop that covers it.
+    pub fn nearest_loop(self) -> Option<Point<'p>> {
+        self.stack().find_map(|it| it.loops().next())
+    }
+
     /// Whether both are in one routine, and in the same innermost loop of it or in none.
     pub fn shares_turn_with(self, other: Point<'p>) -> bool {
         self.entry().site() == other.entry().site() && self.node().turn == other.node().turn

@@ -41,7 +41,14 @@ impl<'p, Test: Fn(Point<'p>) -> bool> Summary<'p, Test> {
     }
 
     pub fn witness(&self, step: Point<'p>) -> Option<Point<'p>> {
-        if (self.test)(step) { Some(step) } else { self.runs(step).find_map(|it| self.in_routine(step.analysis(), it)) }
+        if (self.test)(step) {
+            return Some(step);
+        }
+        // Which closure a helper calls is known only where the search has come from its caller.
+        let is_given =
+            *step.op() == Op::Invoke && step.caller().is_some() && step.operand(0).core().passing().is_some();
+        let closures = if is_given { step.operand(0).routines() } else { Rc::default() };
+        self.runs(step).chain(closures.iter().map(|it| it.site())).find_map(|it| self.in_routine(step.analysis(), it))
     }
 
     /// In a routine, by its entry.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Following, Point, Use};
+use super::{Following, Next, Point, Use};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Effect, Family};
 use crate::syntax::outline::Visibility;
@@ -91,6 +91,21 @@ impl<'p> Point<'p> {
             next += 1;
         }
         tops
+    }
+
+    /// Itself as its callers on the same task see it, and theirs, each from as far up as `judge` wants it.
+    pub fn in_callers(self, judge: impl Fn(Point<'p>) -> Next) -> Vec<Point<'p>> {
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![self], FxHashSet::default());
+        while let Some(point) = pending.pop() {
+            match judge(point) {
+                Next::Found => found.push(point),
+                Next::Go if seen.insert(point.anchor().site()) => {
+                    pending.extend(point.anchor().parents().into_iter().filter_map(|it| point.called_from(it)));
+                }
+                Next::Go | Next::Stop => {}
+            }
+        }
+        found
     }
 
     /// The first thing that `find` gives for itself or a step that runs it.

@@ -42,6 +42,15 @@ impl Builder<'_, '_> {
                 );
                 self.apply(last, &[inside])
             }
+            Meaning::PopIf(end) => {
+                let queue = self.lower(first);
+                let look = self.perform(Effect::Peek, end.word(), &mut [queue], Ty::default());
+                let test = self.combine(Combinator::IsAnd(Case::Ok), look, rest);
+                let failure = self.split(test);
+                let none = self.aside(failure, |it| it.wrap(Case::None, NOTHING));
+                let entry = self.perform(Effect::Pop(end), name, &mut [queue], Ty::default());
+                self.rejoin(entry, none)
+            }
             Meaning::InsertWith => {
                 let mut operands = [self.lower(first), self.apply(last, &[])];
                 self.perform(Effect::Insert, name, &mut operands, Ty::default())

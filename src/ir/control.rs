@@ -150,7 +150,15 @@ impl Builder<'_, '_> {
             (Kind::Loop, &[inside]) => self.repeat(label, &[], |it| (it.value(inside), Vec::new()).1),
             (Kind::While, &[test, inside]) => {
                 let items = self.iterator_in(test);
-                self.repeat(label, items.as_slice(), |it| (it.condition(test), it.value(inside)).0)
+                self.repeat(label, items.as_slice(), |it| {
+                    let mut ends = it.condition(test);
+                    if items.is_none() {
+                        let leave = |it: &mut Self| (it.add(Op::Break, &[NOTHING], Ty::default()), NOTHING).1;
+                        ends = ends.into_iter().filter_map(|end| it.aside([end], leave)).collect();
+                    }
+                    it.value(inside);
+                    ends
+                })
             }
             (Kind::For, &[items, pattern, inside]) => {
                 let items = self.value(items);

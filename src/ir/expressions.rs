@@ -70,14 +70,7 @@ impl<'p> Builder<'p, '_> {
                 self.effect(Effect::Get, "", &[container, index], self.ty(container).element())
             }
             (Kind::Tuple, []) => NOTHING,
-            (Kind::Tuple, _) => {
-                let ty = Ty::new(Head::Tuple, operands.iter().map(|it| self.ty(*it).clone()));
-                self.add(
-                    Op::Make { variant: None, keys: (0..operands.len() as u32).map(Key::Nth).collect() },
-                    operands,
-                    ty,
-                )
-            }
+            (Kind::Tuple, _) => self.tuple(operands),
             (Kind::List, _) => self.list(Family::Queue, operands),
             (Kind::Invoke, _) => self.add(Op::Invoke, operands, ty.element()),
             (Kind::Await, _) => self.wait(first),
@@ -118,6 +111,11 @@ impl<'p> Builder<'p, '_> {
         };
         self.hint(target, |_| ty.clone());
         self.add(Op::Assign, &[target, value], ty)
+    }
+
+    pub fn tuple(&mut self, parts: &[Id]) -> Id {
+        let ty = Ty::new(Head::Tuple, parts.iter().map(|it| self.ty(*it).clone()));
+        self.add(Op::Make { variant: None, keys: (0..parts.len() as u32).map(Key::Nth).collect() }, parts, ty)
     }
 
     pub fn list(&mut self, family: Family, items: &[Id]) -> Id {
@@ -212,7 +210,10 @@ impl<'p> Builder<'p, '_> {
         if let Some((ty, variant)) = resolved.variant() {
             return self.make(ty, variant, &[], &[]);
         }
-        match resolved.functions().first() {
+        let items = resolved.functions();
+        // What a trait only declares is its one impl's.
+        let mut defined = items.iter().filter(|it| it.decl().body.is_some());
+        match defined.next().filter(|_| defined.next().is_none()).or(items.first()) {
             Some(&item) => {
                 let ty = if item.is_constant() { self.types.signature(item).output.clone() } else { Ty::default() };
                 self.named(Op::Item(item.id), name, &[], ty)
@@ -230,7 +231,7 @@ impl<'p> Builder<'p, '_> {
     pub fn foreign_variant(&mut self, name: &str, parts: &[Id]) -> Id {
         let id = match (case_named(name), parts) {
             (case @ Case::Foreign(_), []) => self.add(Op::Wrap(case), &[NOTHING], Ty::default()),
-            (Case::Foreign(_), _) if parts.len() > 1 => self.operation(&Kind::Tuple, parts),
+            (Case::Foreign(_), _) if parts.len() > 1 => self.tuple(parts),
             (case @ Case::Foreign(_), _) => self.add(Op::Wrap(case), parts, Ty::default()),
             (case, _) => self.wrap(case, parts.first().copied().unwrap_or(NOTHING)),
         };

@@ -63,6 +63,11 @@ impl Builder<'_, '_> {
                 }
                 self.named(Op::Pass, name, &operands, Ty::library(Family::Queue, [item_of(&ty)]))
             }
+            Meaning::Halves => {
+                let halves =
+                    [(); 2].map(|()| self.named(Op::Pass, name, &[first], Ty::library(Family::Connection, [])));
+                self.tuple(&halves)
+            }
             Meaning::List if operands.is_empty() => {
                 self.effect(Effect::New(Family::Queue), name, &[], Ty::library(Family::Queue, []))
             }

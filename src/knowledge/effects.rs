@@ -224,6 +224,10 @@ pub enum Meaning {
     Then,
     /// Runs a closure on what the receiver guards.
     With,
+    /// Pops an end if that passes a test.
+    PopIf(End),
+    /// Both directions of a connection, as a pair.
+    Halves,
     /// Inserts what a closure makes.
     InsertWith,
     /// A closure that is called, or a future that is run, wherever the result is awaited.

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Model;
 use super::timers::Timer;
 use crate::analysis::{Event, Fate, Following, Fuel, Next, Point, Reach, certain};
 use crate::ir::Op;
-use crate::knowledge::{Effect, Family};
+use crate::knowledge::{Case, Effect, Family};
 use crate::syntax::tree::Operator;
 
 #[derive(Clone)]
@@ -148,7 +148,12 @@ impl<'p> Sum<'p> {
             (Op::Effect(Effect::Sleep), _) => term(step, "sleep", step.last_operand(), None),
             (Op::Effect(Effect::Join), _) if step.operand(0).ty().is(Family::Tasks) => {
                 let tasks = step.operand(0).core().flow(Following::Downward);
-                let pushed: Vec<_> = tasks.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_)))).collect();
+                // What an earlier join has waited for has been running since.
+                let earlier = tasks.acting().filter(|it| it.is(Effect::Join) && *it != step && it.dominates(step));
+                let since = earlier.max_by_key(|it| it.id);
+                let is_new = |it: &Point<'p>| since.is_none_or(|join| join.precedes(*it));
+                let pushed: Vec<_> =
+                    tasks.acting().filter(|it| matches!(it.effect(), Some(Effect::Push(_)))).filter(is_new).collect();
                 pushed.into_iter().fold(Way::default(), |way, it| way.longer(self.of_future(it.last_operand())))
             }
             (Op::Effect(Effect::Join), _) => {
@@ -162,9 +167,10 @@ impl<'p> Sum<'p> {
     }
 
     fn of_routine(&mut self, entry: Point<'p>) -> Way<'p> {
-        // Without a time among its arguments, a routine takes as long whoever calls it.
+        // Without a time or a fixed case among its arguments, a routine takes as long whoever calls it.
         let takes_time = |it: Point| {
-            it.ty().is(Family::Duration)
+            it.fixed_case().is_some()
+                || it.ty().is(Family::Duration)
                 || it.ty().is(Family::Instant)
                 || matches!(
                     it.ty().family(),
@@ -181,7 +187,14 @@ impl<'p> Sum<'p> {
         }
         self.ways.insert(entry, Way::default());
         let (mut ways, mut longest): (FxHashMap<_, Way>, _) = (FxHashMap::default(), Way::default());
+        let mut closed = FxHashSet::default();
         for step in entry.steps() {
+            let is_ruled_out =
+                matches!(step.op(), Op::When(holds) if step.operand(0).fixed_case() == Some(Case::Bool(!holds)));
+            if is_ruled_out || closed.contains(&step.node().guard) {
+                closed.insert(step.id);
+                continue;
+            }
             // A loop is left after its last whole turn.
             let turns =
                 step.node().before.iter().map(|it| step.to(*it).node().turn).filter(|it| *it > step.node().turn);

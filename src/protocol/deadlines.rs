@@ -43,16 +43,15 @@ impl<'p> Model<'p> {
         };
         let given_to = |function: Func<'p>| {
             let own = function.decl().parameters.iter().enumerate().filter(|(index, it)| {
-                matches!(it.ty.name(), "Duration" | "Option" | "Instant" | "u64" | "u32")
-                    && is_time(&types.written_in(function, &it.ty), function.parameter_name(*index))
+                let mut may_be_time = false;
+                it.ty.each_name(&mut |name| may_be_time |= matches!(name, "Duration" | "Instant" | "u64" | "u32"));
+                may_be_time && is_time(&types.written_in(function, &it.ty), function.parameter_name(*index))
             });
             own.filter_map(|(index, _)| analysis.entry(function.id)?.parameter(index)?.first_local(&[]))
                 .collect::<Vec<_>>()
         };
         let parameters = analysis.program.functions().filter(|it| it.is_production()).flat_map(given_to);
-        let fields = analysis.program.fields().filter(|it| {
-            it.is_production() && names::TIME_LIMIT.is_in(it.name()) && is_time(types.field(*it), it.name())
-        });
+        let fields = analysis.program.fields().filter(|it| it.is_production() && is_time(types.field(*it), it.name()));
         let is_of_parameter = |read: &Point<'p>| {
             matches!(read.operand(0).core().op(), Op::Parameter(_))
                 && !read.operand(0).core().is_receiver()
@@ -86,7 +85,7 @@ impl<'p> Model<'p> {
         let again = |(index, (step, timer)): (usize, &&(Point<'p>, Timer<'p>))| {
             let is_repeated = step.loops().next().is_some_and(|head| self.is_one_call(*timer, *step, head));
             let earlier =
-                full[..index].iter().rev().filter(|(_, other)| other.clock != timer.clock).map(|(it, _)| *it).find(
+                full[..index].iter().rev().filter(|(_, other)| other.start() != timer.start()).map(|(it, _)| *it).find(
                     |it| {
                         it != step
                             && it.entry() == step.entry()
@@ -168,7 +167,7 @@ impl<'p> Model<'p> {
     fn is_one_call(&'p self, timer: Timer<'p>, step: Point<'p>, head: Point<'p>) -> bool {
         let is_put_by =
             step.ty().is(Family::Future) && step.users().any(|it| matches!(it.effect(), Some(Effect::Push(_))));
-        let is_made_each_turn = timer.clock.stack().any(|it| head.encloses(it)) && !is_put_by;
+        let is_made_each_turn = head.covers(timer.start()) && !is_put_by;
         let is_finite = step.loops().all(|it| it.operands().len() > 0);
         let connects = timer.subject.work().iter().any(|it| it.is(Effect::Connect));
         let gathers = || !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
@@ -206,12 +205,19 @@ fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -
     if holds { is_limit(lower) && is_clock(upper) } else { is_clock(lower) && is_limit(upper) }
 }
 
-/// Whether a time is the given one itself, perhaps in other units.
+/// Whether a time is the given one itself, perhaps in other units or as a point that far from now.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     let ends: Vec<_> = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it)).collect();
-    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)))
+    let is_from_now = |end: Point<'p>| {
+        *end.op() == Op::Binary(Operator::Add)
+            && end.operand(0).core().is(Effect::Now)
+            && is_whole(end.operand(1), is_given)
+    };
+    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)) || is_from_now(*end))
         && ends.into_iter().any(|(end, _)| {
-            is_given(end) || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
+            is_given(end)
+                || is_from_now(end)
+                || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
         })
 }
 

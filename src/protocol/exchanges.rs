@@ -148,16 +148,8 @@ impl<'p> Model<'p> {
 
     /// A read as each function that calls its own sees it, unless its own also writes.
     fn in_each_caller(&'p self, read: Point<'p>) -> Vec<Point<'p>> {
-        let (mut found, mut pending, mut seen) = (Vec::new(), vec![read], FxHashSet::default());
-        while let Some(read) = pending.pop() {
-            let top = read.anchor();
-            if read.stack().chain([top]).any(|it| self.follows_write(it)) {
-                found.push(read);
-            } else if seen.insert(top.site()) {
-                pending.extend(top.parents().into_iter().filter_map(|caller| read.called_from(caller)));
-            }
-        }
-        found
+        let is_asked = |read: Point<'p>| read.stack().chain([read.anchor()]).any(|it| self.follows_write(it));
+        read.in_callers(|it| if is_asked(it) { Next::Found } else { Next::Go })
     }
 
     /// Whether its own routine writes before it.

@@ -9,7 +9,7 @@ use super::{Exchange, Model, Shape, Store};
 use crate::analysis::{Following, Point, Reach, Tracer, certain};
 use crate::hir::{Field, TypeDef};
 use crate::ir::{Key, Op};
-use crate::knowledge::{Effect, Family, names};
+use crate::knowledge::{Effect, Family, Ty, Types, names};
 use crate::syntax::outline::Passing;
 use crate::syntax::tree::Operator;
 
@@ -19,28 +19,29 @@ pub struct IgnoredId<'p> {
 }
 
 impl<'p> Point<'p> {
+    fn counts_up(self) -> bool {
+        *self.op() == Op::Update(Operator::Add)
+            || (*self.op() == Op::Assign && matches!(self.operand(1).core().op(), Op::Binary(Operator::Add)))
+    }
+
+    /// Whether it is a local or a field that is counted up, here or elsewhere.
+    pub(super) fn is_counter(self) -> bool {
+        let reads = |field: Field<'p>| {
+            // What a generic pointer stands for is another number in each place.
+            let is_pointee = self.analysis().types().field(field).is_generic() && field.owner().implements("DerefMut");
+            if matches!(self.ty().family(), Some(Family::Number(_))) && !is_pointee {
+                self.analysis().reads(field)
+            } else {
+                self.steps().filter(|it| it.field() == Some(field)).collect()
+            }
+        };
+        let changes = self.field().into_iter().flat_map(reads).flat_map(Point::changes);
+        self.assignments().chain(changes).any(Point::counts_up)
+    }
+
     /// The step that makes it differ from request to request.
     pub(super) fn fresh_source(self) -> Option<Point<'p>> {
-        let counts = |it: Point| {
-            *it.op() == Op::Update(Operator::Add)
-                || (*it.op() == Op::Assign && matches!(it.operand(1).core().op(), Op::Binary(Operator::Add)))
-        };
-        let is_counter = |it: Point<'p>| {
-            let is_number = matches!(it.ty().family(), Some(Family::Number(_)));
-            let reads = |field: Field<'p>| {
-                // What a generic pointer stands for is another number in each place.
-                let is_pointee =
-                    it.analysis().types().field(field).is_generic() && field.owner().implements("DerefMut");
-                if is_number && !is_pointee {
-                    it.analysis().reads(field)
-                } else {
-                    it.steps().filter(|it| it.field() == Some(field)).collect()
-                }
-            };
-            it.assignments().any(counts)
-                || it.field().is_some_and(|field| reads(field).into_iter().flat_map(Point::changes).any(counts))
-        };
-        let is_fresh = |it: Point<'p>| counts(it) || it.is(Effect::Fresh) || is_counter(it);
+        let is_fresh = |it: Point<'p>| it.counts_up() || it.is(Effect::Fresh) || it.is_counter();
         let mut found = None;
         // An id is made by arithmetic and by small helpers, and not from what is read or from a whole message.
         let enters = |call: Point<'p>| {
@@ -80,8 +81,9 @@ impl<'p> Model<'p> {
         };
         // Names are compared first, since the other questions can read much code.
         sent.iter().find_map(|&member| {
-            let is_its_twin = |it: &&Field| {
-                it.name() == member.name() || (names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name()))
+            let is_its_twin = |it: &&Field<'p>| {
+                let are_ids = || names::IDENTITY.ends(it.name()) && names::IDENTITY.ends(member.name());
+                (it.name() == member.name() || are_ids()) && !self.analysis.types().field(**it).is(Family::Bool)
             };
             let returned = *fields.iter().find(is_its_twin)?;
             let is_ignored = member.fresh_source().is_some()
@@ -94,7 +96,9 @@ impl<'p> Model<'p> {
     /// Whether more is done with a field than to print it or send it on.
     fn decides_something(&'p self, field: Field<'p>) -> bool {
         let decides = |it: Point| {
-            matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke)
+            matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Invoke)
+                || (*it.op() == Op::Exit
+                    && (it.is_exposed() || it.routine().is_some() || it.function().trait_name().is_some()))
                 || it.effect().is_some_and(|it| it != Effect::Send)
         };
         let prints = |it: &Point| matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize"));
@@ -225,7 +229,8 @@ impl<'p> Store<'p> {
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {
         let counter = if matches!(source.op(), Op::Update(_)) { source.operand(0).core() } else { source };
-        let is_narrow = counter.ty().is(Family::Number(8));
+        let is_narrow =
+            [counter.ty(), &self.key_type()].into_iter().any(|it| is_one_byte(it, source.analysis().types()));
         match source.op() {
             Op::Effect(Effect::Length) if self.is_access(source) => {
                 Some("the number of entries falls when a reply comes")
@@ -272,6 +277,12 @@ impl<'p> Store<'p> {
             _ => None,
         }
     }
+}
+
+/// Also under a type of its own.
+fn is_one_byte(ty: &Ty, types: &Types) -> bool {
+    let fields: Vec<_> = ty.declared().into_iter().flat_map(|it| types.program.type_def(it).fields()).collect();
+    ty.is(Family::Number(8)) || matches!(fields[..], [only] if types.field(only).is(Family::Number(8)))
 }
 
 /// Whether a `clone` starts a counter of its own from this one.

@@ -57,7 +57,7 @@ impl<'p> Timer<'p> {
         let is_fresh = |time: Point<'p>| match time.ty().is(Family::Instant) {
             true => time
                 .origins(Reach::Frames)
-                .all(|it| head.encloses(it) && it.operands().any(|it| it.core().is(Effect::Now))),
+                .all(|it| head.covers(it) && it.precedes(self.at) && it.operands().any(|it| it.core().is(Effect::Now))),
             false => !time.is_deadline(),
         };
         Some(head).filter(|head| {
@@ -96,13 +96,13 @@ impl<'p> Model<'p> {
     /// The timers that are meant to fire, and that other events keep from it.
     pub fn starved_timers(&'p self) -> Vec<Starved<'p>> {
         let starved = |race: Point<'p>| {
-            let (head, branches) = (race.loops().next()?, race.branches());
+            let (head, branches) = (race.nearest_loop()?, race.branches());
             let timer_of = |(index, future): &(u32, Point<'p>)| {
                 let awaited = future
                     .core()
                     .runs()
                     .into_iter()
-                    .filter(|it| it.caller().is_none())
+                    .filter(|it| it.caller() == race.caller())
                     .flat_map(Point::steps)
                     .filter(|it| *it.op() == Op::Await);
                 match awaited
@@ -143,7 +143,7 @@ impl<'p> Model<'p> {
                 let is_meant_to_fire = || {
                     timer.branch.is_some()
                         && timer.limit().made_from(Reach::Callers, |it| names::IDLE.is_in(it.name())).is_none()
-                        && self.does_chore(race, own)
+                        && self.does_chore(race, own, head)
                 };
                 let traffic = || {
                     rivals
@@ -151,30 +151,39 @@ impl<'p> Model<'p> {
                         .find(|(_, it)| it.work().into_iter().any(|it| self.reads.holds(it)))
                         .filter(|_| is_meant_to_fire())
                 };
-                let site = timer.clock.stack().find(|it| head.encloses(*it))?;
+                let site = timer.clock.stack().find(|it| it.function() == race.function() || head.encloses(*it))?;
                 Some(Starved { timer, site, rival: proof.or_else(traffic)?.1 })
             })
         };
-        certain(self.races(), starved)
+        let has_timer = |it: &Point<'p>| it.loops().next().is_some() || !self.timers_at(*it).is_empty();
+        certain(self.races().into_iter().filter(has_timer).flat_map(|it| self.in_its_loop(it)), starved)
+    }
+
+    /// A step as the loop sees it that it is in, or whose turn is all that its function is for.
+    pub(super) fn in_its_loop(&'p self, step: Point<'p>) -> Vec<Point<'p>> {
+        step.in_callers(|it| match it.anchor() {
+            _ if it.nearest_loop().is_some() => Next::Found,
+            top if !self.follows_write(top) && top.starters().len() == 1 => Next::Go,
+            _ => Next::Stop,
+        })
     }
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
-    fn does_chore(&'p self, race: Point<'p>, branch: u32) -> bool {
+    fn does_chore(&'p self, race: Point<'p>, branch: u32, head: Point<'p>) -> bool {
+        let is_own_way = |step: Point<'p>| race.stack().any(|it| it == step);
         let after = |branch: u32| {
-            let mut steps = FxHashSet::default();
+            let mut steps = Vec::new();
             race.walk(&[Case::Nth(branch)], |event| match event {
-                Event::Step(step) if step != race && race.to(race.node().turn).encloses(step) => {
-                    steps.insert(step);
+                Event::Step(step) if !is_own_way(step) && head.covers(step) => {
+                    steps.extend(race.stack().any(|it| it.entry() == step.entry()).then_some(step));
                     Next::Go
                 }
-                Event::Step(step) if step.function() != race.function() => Next::Go,
                 _ => Next::Stop,
             });
             steps
         };
         let others = race.branches().into_iter().filter(|(index, _)| *index != branch);
-        let (own, others): (_, FxHashSet<_>) = (after(branch), others.flat_map(|(index, _)| after(index)).collect());
-        let is_arm = |step: &Point<'p>| own.contains(step) && !others.contains(step);
+        let others: FxHashSet<_> = others.flat_map(|(index, _)| after(index)).collect();
         let is_sweep = |it: Point<'p>| {
             it.is(Effect::Retain)
                 && it
@@ -199,15 +208,18 @@ impl<'p> Model<'p> {
                 it.last_operand().made_from(Reach::Frames, |it| names::HEARTBEAT.is_in(it.name())).is_some()
                     || (it.operand(0).ty().is(Family::Connection)
                         && is_constant(it.last_operand())
-                        && race.repeats(&[Case::Nth(branch)], race.to(race.node().turn)))
+                        && race.repeats(&[Case::Nth(branch)], head))
             }
             Op::Call(_) => names::HEARTBEAT.is_in(it.name()) && self.writes.holds(it),
             _ => false,
         };
         let chores = Summary::new(|it: Point<'p>| is_sweep(it) || is_heartbeat(it) || is_reaper(it));
-        let (arm, rest): (Vec<_>, Vec<_>) = race.loops().take(1).flat_map(Point::turn).partition(is_arm);
-        let is_done_each_turn = |it: &Point<'p>| it.node().guard == race.node().guard && chores.holds(*it);
-        arm.into_iter().any(|it| chores.holds(it)) && !rest.iter().any(is_done_each_turn)
+        let is_done_each_turn = |level: Point<'p>| {
+            let mut beside = level.steps().filter(|it| head.covers(*it) && it.node().guard == level.node().guard);
+            beside.any(|it| it != level && chores.holds(it))
+        };
+        after(branch).into_iter().any(|it| !others.contains(&it) && chores.holds(it))
+            && !race.stack().any(is_done_each_turn)
     }
 
     /// The races in which a read that keeps what it has so far can lose, while the loop reads on: the race, the read
@@ -215,9 +227,9 @@ impl<'p> Model<'p> {
     pub fn torn_reads(&'p self) -> Vec<[Point<'p>; 3]> {
         let replaces = Summary::new(|it: Point| it.is(Effect::Close) || it.is(Effect::Connect));
         let torn = |race: Point<'p>| {
-            let (head, branches) = (race.loops().next()?, race.branches());
-            branches.iter().filter(|(_, future)| head.encloses(future.core())).find_map(|(own, future)| {
-                let work = future.work().into_iter().filter(|it| head.encloses(*it));
+            let (head, branches) = (race.nearest_loop()?, race.branches());
+            branches.iter().filter(|(_, future)| head.covers(future.core())).find_map(|(own, future)| {
+                let work = future.work().into_iter().filter(|it| head.covers(*it));
                 let read = self
                     .reads
                     .all(work)
@@ -228,8 +240,8 @@ impl<'p> Model<'p> {
                         && !super::exchanges::is_shutdown(*it)
                         && race
                             .walk(&[Case::Nth(*index)], |event| match event {
-                                Event::Step(step) if step == race => Next::Found,
-                                Event::Step(step) if head.encloses(step) && !replaces.holds(step) => Next::Go,
+                                Event::Step(step) if race.stack().any(|it| it == step) => Next::Found,
+                                Event::Step(step) if head.covers(step) && !replaces.holds(step) => Next::Go,
                                 _ => Next::Stop,
                             })
                             .is_some()
@@ -237,7 +249,7 @@ impl<'p> Model<'p> {
                 Some([race, read, branches.iter().find(goes_on)?.1]).filter(|_| race.repeats(&[Case::Nth(*own)], head))
             })
         };
-        certain(self.races(), torn)
+        certain(self.races().into_iter().flat_map(|it| self.in_its_loop(it)), torn)
     }
 }
 
@@ -250,8 +262,7 @@ fn next_turn<'p>(head: Point<'p>) -> impl Fn(Event<'p>) -> Next {
 }
 
 fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
-    let outlives_turn =
-        |value: Point<'p>| value.origins(Reach::Frames).all(|it| !it.stack().any(|it| head.encloses(it)));
+    let outlives_turn = |value: Point<'p>| value.origins(Reach::Frames).all(|it| !head.covers(it));
     let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
     // A person types a line at a time, and no frames.
     let is_terminal = || {

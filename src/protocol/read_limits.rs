@@ -1,7 +1,5 @@
 //! Limits on each read that stand in for a limit on the whole reply.
 
-use rustc_hash::FxHashSet;
-
 use super::Model;
 use super::timers::Timer;
 use crate::analysis::{Event, Next, Point, Reach, Summary, certain};
@@ -94,18 +92,15 @@ impl<'p> Model<'p> {
 
     /// A timer as each loop sees it that calls a helper to make one timed read. Else the timer itself.
     fn in_looping_callers(&'p self, timer: Timer<'p>) -> Vec<Timer<'p>> {
-        let (mut found, mut pending, mut seen) = (Vec::new(), vec![timer], FxHashSet::default());
-        let is_one_read = timer.branch.is_none() && timer.subject.work().iter().any(|it| it.is_read());
-        while let Some(timer) = pending.pop() {
-            let top = timer.at.anchor();
-            if !is_one_read || timer.step_in_loop().is_some() {
-                found.push(timer);
-            } else if !self.follows_write(top) && seen.insert(top.site()) {
-                let called = top.parents().into_iter().filter_map(|it| timer.at.called_from(it));
-                pending.extend(called.map(Timer::of_timeout));
-            }
+        if timer.branch.is_some() || !timer.subject.work().iter().any(|it| it.is_read()) {
+            return vec![timer];
         }
-        found
+        let timeouts = timer.at.in_callers(|it| match Timer::of_timeout(it).step_in_loop() {
+            Some(_) => Next::Found,
+            None if self.follows_write(it.anchor()) => Next::Stop,
+            None => Next::Go,
+        });
+        timeouts.into_iter().map(Timer::of_timeout).collect()
     }
 
     pub(super) fn is_under_timer(&'p self, step: Point<'p>) -> bool {
@@ -127,13 +122,14 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
         let has_value = !(value.is_nothing() || (*value.op() == Op::Wrap(Case::Ok) && value.operand(0).is_nothing()));
         let is_on_content = || {
             exit.guards().next().is_some_and(|(test, holds)| {
-                head.encloses(test) && !test.outcome(holds).is_some_and(|(_, failed)| failed)
+                !test.operand(0).is(Effect::Race)
+                    && !test.outcome(holds).is_some_and(|(_, failed)| failed)
+                    && reads.iter().any(|it| test.depends_on(*it))
             })
         };
-        !is_failure(value)
-            && (has_value || (is_on_content() && !exit.exit().ty().is_unit() && !exit.exit().ty().is_open()))
+        !is_failure(value) && ((has_value && exit.id > read.id) || (gives_result(head) && is_on_content()))
     };
-    let exits = head.turn().filter(|it| it.id > read.id && matches!(it.op(), Op::Return | Op::Break));
+    let exits = head.turn().filter(|it| matches!(it.op(), Op::Return | Op::Break));
     let counts = head.steps_until(read.id).filter(|it| {
         matches!(it.op(), Op::Binary(op) if op.is_ordering())
             && it.dominates(read)
@@ -162,6 +158,17 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
         tests.any(|test| test.operands().flat_map(|it| it.places(Reach::Frames)).any(is_buffer))
     };
     exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
+}
+
+/// Whether the routine of a step gives back one result, which says more than that it has succeeded.
+fn gives_result(step: Point) -> bool {
+    let declared = &step.analysis().types().signature(step.function()).output;
+    let ty = match step.routine() {
+        Some(_) => step.exit().ty().clone(),
+        None if step.is_async() => declared.element(),
+        None => declared.clone(),
+    };
+    !ty.is_unit() && !ty.is_open() && !ty.is(Family::Stream)
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.

@@ -229,14 +229,12 @@ fn is_blocking(sleep: Point) -> bool {
 }
 
 fn is_polling(sleep: Point) -> bool {
-    let leaves = |head: Point| head.turn().any(|it| matches!(it.op(), Op::Break | Op::Return));
-    let is_conditional = |head: Point| {
-        head.operands().len() == 0
-            && head.turn().find(|it| matches!(it.op(), Op::When(_))).is_some_and(|it| {
-                !matches!(it.condition().0.op(), Op::Is(Case::Ok)) || it.condition().0.name() == "is_some"
-            })
+    let is_end_of_source = |jump: Point| {
+        let outcome = jump.guards().next().and_then(|(test, holds)| test.outcome(holds));
+        *jump.op() == Op::Break
+            && outcome.is_some_and(|(value, failed)| failed && value.origins(Reach::Frames).all(Point::is_read))
     };
-    sleep.loops().any(|head| leaves(head) || is_conditional(head))
+    sleep.loops().flat_map(Point::turn).any(|it| matches!(it.op(), Op::Break | Op::Return) && !is_end_of_source(it))
 }
 
 /// Only waiting can show that something does not happen.

@@ -35,6 +35,12 @@ impl<'p> Timer<'p> {
         self.clock.last_operand()
     }
 
+    /// The step from which its time counts.
+    pub fn start(self) -> Point<'p> {
+        let now = || self.limit().made_from(Reach::Frames, |it| it.is(Effect::Now));
+        self.limit().ty().is(Family::Instant).then(now).flatten().unwrap_or(self.clock)
+    }
+
     /// Where a reader sees it: a helper that times any future stands for its call.
     pub fn site(self) -> Point<'p> {
         let (mut site, mut subject) = (self.at, self.subject);

@@ -64,7 +64,7 @@ fn is_lower_bound<'p>(one: Point<'p>) -> bool {
 
 impl<'p> Holder<'p> {
     /// What receives a value.
-    fn of(value: Point<'p>) -> Vec<Holder<'p>> {
+    pub fn of(value: Point<'p>) -> Vec<Holder<'p>> {
         let value = outermost(value);
         let holder = |user: Point<'p>| match user.op() {
             Op::Local { .. } => Some(Holder::Local(user)),

@@ -118,7 +118,12 @@ impl<'p> Limit<'p> {
                 text.to_lowercase().contains(&self.name().to_lowercase()) || names::split(self.name()).all(is_said);
             function.is_constant() || (SERIAL.is_in(text) && is_named)
         };
-        (reason_near(literal, &names).or_else(on_receiver))
+        // A constant only gives a name to a 1 that could stand in the call.
+        let at_use = || {
+            let is_only_this = |it: &&Point<'p>| function.is_constant() && it.last_operand().constant() == Some(1.0);
+            self.limiters.iter().filter(is_only_this).find_map(|it| reason_near(*it, &names))
+        };
+        (reason_near(literal, &names).or_else(on_receiver).or_else(at_use))
             .or_else(|| reason_in(function.comments(), &names).filter(is_about_it))
             .or_else(|| defaulted.into_iter().find_map(|it| reason_in(it.comments(), &names)))
             // A field that gets a default holds other values too, so its comment must speak of this one.
@@ -134,6 +139,10 @@ fn reason_on(holder: Holder, names: &[&str]) -> Option<String> {
             let is_about_it = |text: &String| text.contains(parameter.name()) || SERIAL.is_in(text);
             reason_near(parameter, names)
                 .or_else(|| reason_in(parameter.function().comments(), names).filter(is_about_it))
+                .or_else(|| {
+                    let mut fields = Holder::of(parameter).into_iter().filter(|it| matches!(it, Holder::Field(_)));
+                    fields.find_map(|it| reason_on(it, names))
+                })
         }
         Holder::Local(_) | Holder::Foreign(_) => None,
     }

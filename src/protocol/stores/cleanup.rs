@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::puts::key_of;
 use super::{Purpose, Shape, Store, Take};
 use crate::analysis::{Event, Fate, Next, Path, Point, Reach, Summary, Walk};
 use crate::base::some_and_all;
@@ -15,7 +16,8 @@ use crate::protocol::timers::Timer;
 pub type Among<'p> = Summary<'p, Box<dyn Fn(Point) -> bool>>;
 
 pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Among<'p> {
-    let sites: FxHashSet<(FnId, Id)> = points.into_iter().map(|it| it.anchor().site()).collect();
+    let sites: FxHashSet<(FnId, Id)> =
+        points.into_iter().flat_map(|it| [it.stack().last().unwrap_or(it), it.anchor()]).map(Point::site).collect();
     Summary::new(Box::new(move |it: Point| sites.contains(&it.site())))
 }
 
@@ -170,12 +172,13 @@ impl<'p> Store<'p> {
         let Some(head) = timer.step_in_loop().and_then(|it| it.loops().next()) else { return false };
         let varies = |it: Point<'p>| {
             let is_plain = it.op().is_transparent()
-                || matches!(it.op(), Op::Make { .. } | Op::Member | Op::Literal(_) | Op::Item(_));
-            it.assignments().next().is_some() || (head.encloses(it) && !is_plain)
+                || matches!(it.op(), Op::Make { .. } | Op::Literal(_) | Op::Item(_) | Op::Parameter(_));
+            it.assignments().next().is_some() || (head.covers(it) && !is_plain)
         };
         let is_same = |key: Point<'p>| key.made_from(Reach::Frames, varies).is_none();
-        let puts = self.puts().iter().filter(|it| head.encloses(it.at.anchor()));
-        self.shape == Shape::Map && head.encloses(step) && some_and_all(puts, |it| it.key().is_some_and(is_same))
+        let puts = Summary::new(|it: Point<'p>| self.puts().iter().any(|put| put.at.site() == it.site()));
+        let has_same_key = |at| key_of(at).is_some_and(is_same);
+        self.shape == Shape::Map && head.covers(step) && some_and_all(puts.all(head.turn()).into_iter(), has_same_key)
     }
 
     /// Whether the store is made inside the timed work, and so dropped with it.
@@ -215,12 +218,20 @@ impl<'p> Store<'p> {
             .collect();
         let is_own = |it: &Point<'p>| !it.is(Effect::Clear) && !others.contains(it);
         let (removal, model) = (among(self.removals().filter(is_own)), self.model);
+        // A guard's `drop` is part of the way on from the timer.
+        let does_more = |it: Point<'p>| !removal.holds(it) && (model.resets.holds(it) || model.writes.holds(it));
+        let guards = self.guard_types(self.removals().filter(is_own).filter(|it| !it.anchor().steps().any(does_more)));
+        let has_guard = |step: Point<'p>| {
+            let is_guard = |it: Point<'p>| it.ty().declared().is_some_and(|it| guards.contains(&it));
+            !guards.is_empty()
+                && step.steps().any(|it| is_guard(it) && it.is_alive_at(step) && it.users().next().is_none())
+        };
         let removes = |timer: &Timer<'p>| {
-            let (mut removes, mut gives_up) = (false, false);
+            let (mut removes, mut gives_up) = (timer.at.stack().any(has_guard), false);
             timer.after_firing(|event| match event {
                 Event::Step(step) if timer.at.stack().any(|it| it.entry() == step.entry()) => {
                     removes |= removal.holds(step);
-                    gives_up |= !removal.holds(step) && (model.resets.holds(step) || model.writes.holds(step));
+                    gives_up |= does_more(step);
                     if matches!(step.op(), Op::Next(_)) { Next::Stop } else { Next::Go }
                 }
 

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Store;
 use super::cleanup::among;
+use super::{Store, Take};
 use crate::analysis::{Fate, Point};
 use crate::ir::Op;
 use crate::knowledge::Effect;
@@ -23,33 +23,34 @@ impl<'p> Store<'p> {
             let mut found: Vec<Dispatcher> = Vec::new();
             for take in self.replies() {
                 take.at.climb(|step| {
-                    let in_loop = |head: Point<'p>| {
-                        let feeds = |read: &Point<'p>| {
-                            self.model.reads.holds(*read)
-                                && step.causes().chain(step.operands()).any(|it| it.depends_on(*read))
-                        };
-                        let mut reads: Vec<_> = head
-                            .steps_until(step.id)
-                            .filter(|it| *it != step && !matches!(it.op(), Op::Routine(_)))
-                            .collect();
-                        reads.retain(feeds);
-                        let brings_reply = |read: &&Point<'p>| {
-                            let mut inputs = take.inputs.iter().filter_map(|it| it.point());
-                            inputs.any(|input| input.stack().any(|it| it.site() == read.site()))
-                        };
-                        Some(Dispatcher {
-                            head,
-                            read: *reads.iter().find(brings_reply).or(reads.first())?,
-                            take: take.at,
-                        })
+                    let of = |head, read| Dispatcher { head, read, take: take.at };
+                    let in_loop = |head: Point<'p>| Some(of(head, self.read_for(take, head, step)?));
+                    // A whole turn may be in one helper.
+                    let in_caller = || {
+                        let read = self.model.in_its_loop(self.read_for(take, step.entry(), step)?).pop()?;
+                        Some(of(read.nearest_loop()?, read))
                     };
-                    let own = step.loops().find_map(in_loop);
+                    let own = if step.loops().next().is_some() { step.loops().find_map(in_loop) } else { in_caller() };
                     found.extend(own.filter(|it| found.iter().all(|known| known.head.site() != it.head.site())));
                     own.is_none() && take.inputs.iter().any(|it| matches!(it, Input::Read(_)))
                 });
             }
             found
         })
+    }
+
+    /// The step after `start` that reads what a later one, on the way to a take, acts on.
+    fn read_for(&'p self, take: &Take<'p>, start: Point<'p>, step: Point<'p>) -> Option<Point<'p>> {
+        let feeds = |read: &Point<'p>| {
+            self.model.reads.holds(*read) && step.causes().chain(step.operands()).any(|it| it.depends_on(*read))
+        };
+        let earlier = start.steps_until(step.id).filter(|it| *it != step && !matches!(it.op(), Op::Routine(_)));
+        let reads: Vec<_> = earlier.filter(feeds).collect();
+        let brings_reply = |read: &&Point<'p>| {
+            let mut inputs = take.inputs.iter().filter_map(|it| it.point());
+            inputs.any(|input| input.stack().any(|it| it.site() == read.site()))
+        };
+        reads.iter().find(brings_reply).or(reads.first().filter(|_| start.turn_end().is_some())).copied()
     }
 
     pub fn is_on_dispatcher(&'p self, step: Point<'p>) -> bool {

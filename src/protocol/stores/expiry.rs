@@ -44,31 +44,11 @@ impl<'p> Store<'p> {
 
     /// A step that takes entries out by their age.
     pub(in crate::protocol) fn reaper(&'p self) -> Option<Point<'p>> {
-        let is_compared = |value: Point<'p>| {
-            value
-                .flow(Following::Parts)
-                .uses
-                .iter()
-                .any(|it| matches!(it.user.op(), Op::Binary(op) if op.is_ordering()) || it.user.name() == "is_zero")
-        };
-        let tests_age = |used: &Use<'p>| {
-            let value = used.user.operand(used.position);
-            match used.user.op() {
-                Op::Binary(operator) if operator.is_ordering() => {
-                    used.user.operands().any(|it| it.ty().is(Family::Instant))
-                }
-                Op::Binary(_) => value.ty().is(Family::Instant) && is_compared(used.user),
-                Op::Effect(Effect::Elapsed) => is_compared(used.user),
-                Op::Effect(Effect::Sleep | Effect::Timeout) => value.ty().is(Family::Instant),
-                Op::Effect(Effect::Read(_)) | Op::Await => value.ty().is(Family::Timer),
-                _ => false,
-            }
-        };
         let by_entry = self
             .takes()
             .iter()
             .filter(|it| !it.answers() || !it.removes())
-            .find(|it| it.flow.uses.iter().any(tests_age))
+            .find(|take| take.flow.uses.iter().any(|it| tests_age(it, take.at)))
             .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
         let is_timed = |it: &Point<'p>| {
@@ -84,27 +64,17 @@ impl<'p> Store<'p> {
                 || (matches!(it.op(), Op::Binary(op) if op.is_ordering())
                     && it.operands().any(|it| it.ty().is(Family::Instant) || it.core().is(Effect::Elapsed)))
         };
-        let comes_from_clock = |key: Point<'p>| {
-            let mut is_found = false;
-            key.ingredients(Reach::Callers, |it| {
-                is_found |= is_clock(it);
-                !is_found && !(it.is_receiver() && it.caller().is_none())
-            });
-            is_found
-        };
         // A clock that starts requests does not end them.
         let callers =
             || removal.anchor().parents().into_iter().filter(|_| !self.waits().is_requester(removal.anchor()));
 
         matches!(removal.effect(), Some(Effect::Remove | Effect::Take | Effect::Pop(_)))
-            && (removal
-                .operands()
-                .skip(1)
-                .any(|key| self.fact(Fact::ComesFromClock(key.core()), || comes_from_clock(key)))
-                || removal.stack().chain(callers()).any(|step| {
-                    self.follows_one_sleep(step)
-                        || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
-                }))
+            && (removal.operands().skip(1).any(|key| {
+                self.fact(Fact::ComesFromClock(key.core()), || key.made_from(Reach::Callers, is_clock).is_some())
+            }) || removal.stack().chain(callers()).any(|step| {
+                self.follows_one_sleep(step)
+                    || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
+            }))
     }
 
     /// Whether a task that only sleeps first removes the key that was put. The replies may use the same helper.
@@ -148,7 +118,7 @@ impl<'p> Store<'p> {
     }
 
     pub(super) fn is_keyed_by_timed_request(&self) -> bool {
-        self.accesses.iter().any(|it| it.operand(0).ty().argument(0).is(Family::TimedRequest))
+        self.key_type().is(Family::TimedRequest)
     }
 
     fn stored_deadline(&'p self) -> Option<Point<'p>> {
@@ -301,4 +271,41 @@ impl<'p> Store<'p> {
         };
         self.waits().timers().any(takes_limit)
     }
+}
+
+/// Whether a part of the entry that an access gives is waited for, or is compared with the time.
+fn tests_age<'p>(used: &Use<'p>, entry: Point<'p>) -> bool {
+    let value = used.user.operand(used.position);
+    let is_with_clock = |comparison: Point<'p>| {
+        let is_clock = |it: Point| it.ty().is(Family::Instant) || it.is(Effect::Elapsed);
+        let mut is_found = false;
+        comparison.ingredients(Reach::Frames, |it| {
+            is_found |= is_clock(it);
+            !is_found && it.site() != entry.site()
+        });
+        is_found
+    };
+    match used.user.op() {
+        Op::Effect(Effect::Sleep | Effect::Timeout) => value.ty().is(Family::Instant),
+        Op::Effect(Effect::Read(_)) | Op::Await => value.ty().is(Family::Timer),
+        _ => comparisons_after(used.user).into_iter().any(is_with_clock),
+    }
+}
+
+/// The tests of size that a step is, or that its result goes into through arithmetic.
+fn comparisons_after(step: Point<'_>) -> Vec<Point<'_>> {
+    let (mut found, mut pending, mut seen) = (Vec::new(), vec![step], FxHashSet::default());
+    while let Some(step) = pending.pop() {
+        match step.op() {
+            Op::Binary(operator) if operator.is_ordering() => found.push(step),
+            Op::Foreign { .. } if step.name() == "is_zero" => found.push(step),
+            Op::Binary(operator) if operator.is_equality() => {}
+            Op::Binary(_) | Op::Effect(Effect::Elapsed | Effect::InUnits(_)) => {
+                let users = step.flow(Following::Parts).uses.into_iter().map(|it| it.user);
+                pending.extend(users.filter(|it| seen.insert(it.site())));
+            }
+            _ => {}
+        }
+    }
+    found
 }

@@ -19,11 +19,10 @@ impl<'p> Store<'p> {
                     it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor())
                 })
         };
-        let looks = self
-            .accesses
-            .iter()
-            .copied()
-            .filter(|it| matches!(it.effect(), Some(Effect::Peek | Effect::Get)) && is_near(*it));
+        let looks =
+            self.accesses.iter().copied().filter(|it| {
+                matches!(it.effect(), Some(Effect::Peek | Effect::Get | Effect::Contains)) && is_near(*it)
+            });
         let searches = replies.iter().filter_map(|it| {
             if let Pick::Key(key) = it.pick { key.made_from(Reach::Frames, |it| it.is(Effect::Search)) } else { None }
         });
@@ -40,7 +39,8 @@ impl<'p> Store<'p> {
                 || panic.caller().is_none()
         };
         let panics = |lookup: Point<'p>| {
-            consequences(lookup, Case::None, |it| *it.op() == Op::Panic)
+            let miss = if lookup.is(Effect::Contains) { Case::Bool(false) } else { Case::None };
+            consequences(lookup, miss, |it| *it.op() == Op::Panic)
                 .into_iter()
                 .filter(move |it| is_own(lookup, *it) && !self.is_known_to_hit(lookup, *it))
         };
@@ -133,10 +133,8 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
     };
     let (tests, dependence) = (Memo::default(), Dependence::on([value]));
     let is_about = |test: Point<'p>| {
-        tests.get(test, || match test.core().op() {
-            Op::Is(_) => is_it(test.core().operand(0)) || (case == Case::None && dependence.holds(test)),
-            _ => case == Case::None && dependence.holds(test),
-        })
+        let is_of_it = || matches!(test.core().op(), Op::Is(_)) && is_it(test.core().operand(0));
+        tests.get(test, || is_of_it() || dependence.holds(test))
     };
     let is_assertion =
         |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));

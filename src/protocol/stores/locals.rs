@@ -34,7 +34,10 @@ impl<'p> Discovery<'p> {
         let mut functions = union(functions);
         let moves = |it| match it {
             Meaning::Does(effect) => is_move(effect),
-            other => matches!(other, Meaning::Replace | Meaning::Swap | Meaning::DoesToLast(Effect::Spawn)),
+            other => matches!(
+                other,
+                Meaning::Replace | Meaning::Swap | Meaning::PopIf(_) | Meaning::DoesToLast(Effect::Spawn)
+            ),
         };
         let hands_on = ["spawn", "loop", "while"].map(|it| (it, Usages::PATH));
         let moving = knowledge::calls_with(moves).chain(hands_on).map(|(name, usages)| usages.of(name));

@@ -35,7 +35,7 @@ use crate::analysis::{Memo, Once, Place, Point};
 use crate::base::{Location, Reason};
 use crate::hir::FnId;
 use crate::ir::{Id, Op};
-use crate::knowledge::{Effect, Ty};
+use crate::knowledge::{Effect, Family, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
@@ -127,6 +127,16 @@ impl<'p> Store<'p> {
             || (self.shape == Shape::Queue
                 && self.replies().all(|it| it.end().is_none())
                 && self.replies().next().is_some())
+    }
+
+    /// Of a map.
+    pub(super) fn key_type(&self) -> Ty {
+        self.accesses
+            .iter()
+            .map(|it| it.operand(0).ty())
+            .find(|it| it.is(Family::Map))
+            .map(|it| it.argument(0))
+            .unwrap_or_default()
     }
 
     pub(super) fn dump(&'p self) -> String {

@@ -68,7 +68,9 @@ impl<'p> Store<'p> {
             ty.kind() == TypeKind::Enum && ty.fields().len() == 0
         };
         let is_open = |it: Point| {
-            matches!(it.op(), Op::Parameter(_)) && it.is_exposed() || it.users().any(|it| *it.op() == Op::Lend)
+            (matches!(it.op(), Op::Parameter(_)) && it.is_exposed())
+                || it.users().any(|it| *it.op() == Op::Lend)
+                || it.is_counter()
         };
         let origins = value.trace(Default::default(), Reach::Callers, |it, _| !is_open(it)).map(|(it, _)| it);
         let is_constant = |it: Point| {
@@ -121,7 +123,9 @@ impl<'p> Store<'p> {
         };
         let fails = |take: &&Take<'p>| {
             some_and_all(take.completions.iter(), |it| is_failure(it.last_operand()))
-                || (self.follows_failure(take.at) && !makes_room(take.at))
+                || (!some_and_all(take.completions.iter(), |it| *it.payload().core().op() == Op::Wrap(Case::Ok))
+                    && self.follows_failure(take.at)
+                    && !makes_room(take.at))
         };
         let is_pop = |it: &&Take<'p>| {
             it.removes() && it.end().is_some() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)

@@ -22,19 +22,7 @@ pub struct Put<'p> {
 
 impl<'p> Put<'p> {
     pub fn key(&self) -> Option<Point<'p>> {
-        match self.at.operands().len() {
-            3 => Some(self.at.operand(1)),
-            _ => {
-                let ends = self
-                    .at
-                    .operand(0)
-                    .trace(Path::new(), Reach::Frames, |it, _| !it.is(Effect::Entry) && !it.is(Effect::Get));
-                ends.into_iter()
-                    .flat_map(|(it, _)| [it, it.operand(0).core()])
-                    .find(|it| it.operands().len() == 2 && matches!(it.effect(), Some(Effect::Entry | Effect::Get)))
-                    .map(|it| it.operand(1))
-            }
-        }
+        key_of(self.at)
     }
 
     pub fn end(&self) -> End {
@@ -165,6 +153,16 @@ impl<'p> Store<'p> {
         let flow = Flow::of(senders.flat_map(|it| analysis.reads(it)).map(|it| (it, Path::new())), Following::Value);
         flow.acting().filter(|it| it.is(Effect::Send)).collect()
     }
+}
+
+pub(super) fn key_of(put: Point<'_>) -> Option<Point<'_>> {
+    if put.operands().len() == 3 {
+        return Some(put.operand(1));
+    }
+    let is_lookup = |it: Point| matches!(it.effect(), Some(Effect::Entry | Effect::Get));
+    let ends = put.operand(0).trace(Path::new(), Reach::Frames, |it, _| !is_lookup(it));
+    let mut steps = ends.flat_map(|(it, _)| [it, it.operand(0).core()]);
+    steps.find(|it| it.operands().len() == 2 && is_lookup(*it)).map(|it| it.operand(1))
 }
 
 fn part_type(whole: Point, path: &Path) -> Ty {

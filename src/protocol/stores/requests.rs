@@ -113,8 +113,9 @@ impl<'p> Store<'p> {
                 let is_id = |it: Point| {
                     !matches!(it.op(), Op::Literal(_)) && !it.is_receiver() && it.function() == write.function()
                 };
-                let (mut ids, mut fields) = (Vec::new(), Vec::new());
+                let (mut ids, mut fields, mut is_its_result) = (Vec::new(), Vec::new(), false);
                 key.ingredients(Reach::Callers, |it| {
+                    is_its_result |= it.site() == write.site();
                     ids.extend(Some(it.site()).filter(|_| is_id(it) && matches!(it.op(), Op::Local { .. })));
                     fields.extend(
                         it.field().filter(|_| is_id(it) && matches!(it.ty().family(), Some(Family::Number(_)))),
@@ -128,7 +129,7 @@ impl<'p> Store<'p> {
                 let is_stamped =
                     |it: Point<'p>| settings_of(it).into_iter().any(|it| it.made_from(Reach::Frames, is_key).is_some());
                 let mut sent = write.operands().skip(1).chain([write]);
-                sent.any(|it| it.made_from(Reach::Frames, |it| is_key(it) || is_stamped(it)).is_some())
+                is_its_result || sent.any(|it| it.made_from(Reach::Frames, |it| is_key(it) || is_stamped(it)).is_some())
             }
             None => self.is_queue(),
         };
@@ -167,8 +168,9 @@ impl<'p> Store<'p> {
                 && !self.fact(Fact::KeepsEarlyReplies, || self.keeps_early_replies())
                 && !self.fact(Fact::ReadsItsOwnReply, || self.reads_its_own_reply())
         };
-        let is_sent_later = requests.iter().any(|it| done(it.write).id > stored(it.put).id);
-        requests.into_iter().filter(|_| self.is_shared && !is_sent_later).find(|it| {
+        let is_sent_later =
+            |put: Point<'p>| requests.iter().any(|it| it.put == put && done(it.write).id > stored(put).id);
+        requests.iter().copied().filter(|it| self.is_shared && !is_sent_later(it.put)).find(|it| {
             it.write.dominates(stored(it.put))
                 && is_same_request(it.write)
                 && !is_locked_across(it)

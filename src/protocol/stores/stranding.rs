@@ -70,7 +70,7 @@ impl<'p> Store<'p> {
         };
         // It may be telling whoever does fail them.
         let may_tell = |step: Point<'p>| {
-            let is_foreign = matches!(step.op(), Op::Foreign { is_method: true }) && !head.encloses(step);
+            let is_foreign = matches!(step.op(), Op::Foreign { is_method: true }) && !head.covers(step);
             drains.is_supervised && (model.resets.holds(step) || model.writes.holds(step) || is_foreign)
         };
         let connects = Summary::new(|it: Point| it.is(Effect::Connect));
@@ -84,7 +84,7 @@ impl<'p> Store<'p> {
             }
             Event::Step(step) if replaces.holds(step) => Next::Stop,
             Event::Step(step)
-                if head.encloses(step) && (*step.op() == Op::Panic || step.site() == take.anchor().site()) =>
+                if head.covers(step) && (*step.op() == Op::Panic || step.site() == take.anchor().site()) =>
             {
                 Next::Stop
             }

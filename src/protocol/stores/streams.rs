@@ -73,7 +73,7 @@ impl<'p> Store<'p> {
     fn starts_forwarder(&'p self, take: &Take<'p>) -> bool {
         let forwards = |step: Point<'p>| {
             let mut open_ended = step.loops().filter(|head| head.operands().len() == 0);
-            open_ended.any(|head| !take.at.stack().any(|it| head.encloses(it)) && step.repeats(&[Case::Ok], head))
+            open_ended.any(|head| !head.covers(take.at) && step.repeats(&[Case::Ok], head))
         };
         // An answer may come in many parts too.
         take.completions.iter().any(|it| it.stack().any(forwards)) && !self.puts().iter().any(|it| self.has_request(it))

@@ -141,9 +141,11 @@ impl<'p> Store<'p> {
 
     /// What is done with the entry that an access gives.
     pub(super) fn flow_of(&self, access: Point<'p>) -> Flow<'p> {
+        let is_stamp = |ty: &Ty| ty.declared().is_some() && !ty.is_shared;
         let is_of_interest = |ty: &Ty| {
             self.model.may_hold_resolver(ty)
                 || ty.is(Family::Instant)
+                || (is_stamp(ty) && self.model.contains(ty, &[Family::Instant]))
                 || (ty.declared().is_some() && self.resolver == Some(Resolver::Promise))
         };
         Flow::of_interest(vec![(access, Default::default())], Following::Parts, &is_of_interest)

@@ -166,7 +166,7 @@ impl<'p> Search<'p> {
 
     fn note_first(&mut self, channel: Point<'p>, hops: &[usize]) {
         for at in hops.iter().map(|it| self.waits.hops[*it].at) {
-            let is_again = |step: Point<'p>| step.loops().any(|head| !channel.stack().any(|it| head.encloses(it)));
+            let is_again = |step: Point<'p>| step.loops().any(|head| !head.covers(channel));
             let repeats = |event| {
                 if matches!(event, Event::Step(step) if matches!(step.op(), Op::Next(_))) {
                     Next::Found
