@@ -21,6 +21,7 @@ mod tasks;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 use typed_arena::Arena;
@@ -39,10 +40,11 @@ pub use self::point::Point;
 pub use self::summary::Summary;
 pub use self::tasks::Fate;
 use crate::base::Name;
-use crate::hir::{FieldId, FnId, Namespace, Program, TypeId};
+use crate::hir::{FieldId, FnId, Func, Namespace, Program, TypeId};
 use crate::ir::{Graphs, Id, Key, Mention};
 use crate::knowledge::Types;
 use crate::syntax::outline::Usages;
+use crate::syntax::tree::Body;
 
 /// The steps from a value to the part of it that is being followed, outermost last.
 pub type Path = SmallVec<[Key; 3]>;
@@ -67,6 +69,7 @@ pub struct Analysis<'p> {
     contents: Memo<(Point<'p>, Following), Rc<[Point<'p>]>>,
     returners: Memo<(FnId, Id), Rc<[FnId]>>,
     routines: Memo<Point<'p>, Rc<[Point<'p>]>>,
+    trees: Memo<FnId, Option<Arc<Body>>>,
 }
 
 impl<'p> Analysis<'p> {
@@ -83,6 +86,7 @@ impl<'p> Analysis<'p> {
             field_users: Memo::default(),
             namers: Memo::default(),
             carriers: Memo::default(),
+            trees: Memo::default(),
             frames,
             mentions,
             fates,
@@ -92,6 +96,11 @@ impl<'p> Analysis<'p> {
             returners,
             routines,
         }
+    }
+
+    /// For the few questions about how code is laid out, which a graph does not say.
+    pub fn tree(&self, function: Func<'p>) -> Option<Arc<Body>> {
+        self.trees.get(function.id, || function.body().ok())
     }
 
     pub fn types(&self) -> &Types<'p> {

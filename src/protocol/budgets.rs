@@ -14,13 +14,20 @@ use crate::syntax::tree::Operator;
 #[derive(Clone)]
 pub struct Term<'p> {
     pub at: Point<'p>,
-    pub name: &'p str,
     /// In seconds.
     pub each: f64,
     pub times: u64,
     timer: Option<Timer<'p>>,
     /// The point in time that it waits until. Steps that share one count once.
     deadline: Option<Point<'p>>,
+}
+
+impl<'p> Term<'p> {
+    /// What is waited for.
+    pub fn name(&self) -> &'p str {
+        let Some(timer) = self.timer else { return "sleep" };
+        timer.subject.work().first().map_or("wait", |it| if it.name().is_empty() { "step" } else { it.name() })
+    }
 }
 
 /// The terms of one way through some code, last first.
@@ -117,35 +124,21 @@ impl<'p> Sum<'p> {
     fn of_future(&mut self, future: Point<'p>) -> Way<'p> {
         let work = future.work();
         // What a timeout or a race wraps is counted by that.
-        let outermost = work.iter().filter(|it| {
-            !work.iter().any(|other| {
-                other != *it && other.effect().is_some() && other.operands().any(|inner| inner.core() == **it)
-            })
-        });
+        let wrapped: FxHashSet<_> =
+            work.iter().filter(|it| it.effect().is_some()).flat_map(|it| it.operands()).map(Point::core).collect();
+        let outermost = work.iter().filter(|it| !wrapped.contains(it));
         outermost.fold(Way::default(), |way, step| way.longer(self.of_step(*step)))
     }
 
     fn of_step(&mut self, step: Point<'p>) -> Way<'p> {
-        let term = |at: Point<'p>, name, limit: Point<'p>, timer| {
+        let term = |at: Point<'p>, limit: Point<'p>, timer| {
             let deadline = limit.made_from(Reach::Frames, |it| it.is(Effect::Now));
-            Way::default().then(Term {
-                at,
-                name,
-                each: limit.constant().unwrap_or_default(),
-                times: 1,
-                timer,
-                deadline,
-            })
+            Way::default().then(Term { at, each: limit.constant().unwrap_or_default(), times: 1, timer, deadline })
         };
         match (step.op(), self.model.timers_at(step).first()) {
             _ if !self.fuel.burn() => Way::default(),
-            (_, Some(timer)) => term(
-                timer.site(),
-                timer.subject.work().first().map_or("wait", |it| if it.name().is_empty() { "step" } else { it.name() }),
-                timer.limit(),
-                Some(*timer),
-            ),
-            (Op::Effect(Effect::Sleep), _) => term(step, "sleep", step.last_operand(), None),
+            (_, Some(timer)) => term(timer.site(), timer.limit(), Some(*timer)),
+            (Op::Effect(Effect::Sleep), _) => term(step, step.last_operand(), None),
             (Op::Effect(Effect::Join), _) if step.operand(0).ty().is(Family::Tasks) => {
                 let tasks = step.operand(0).core().flow(Following::Downward);
                 // What an earlier join has waited for has been running since.

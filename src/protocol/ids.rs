@@ -60,7 +60,7 @@ impl<'p> Point<'p> {
 
 impl<'p> Model<'p> {
     /// The fields of the types that a reply has, or is a part of.
-    fn fields_of_reply(&'p self, reply: &[Point<'p>]) -> Vec<Field<'p>> {
+    fn fields_of_reply(&'p self, reply: &[Point<'p>], user: Point<'p>) -> Vec<Field<'p>> {
         let (program, types) = (self.analysis.program, self.analysis.types());
         let owners = reply.iter().filter_map(|it| {
             it.field().map(|it| it.owner().id).or(it.ty().declared()).or(it.ty().element().declared())
@@ -69,7 +69,10 @@ impl<'p> Model<'p> {
         owners.sort_unstable();
         owners.dedup();
         // What holds a resolver is the entry, and no reply.
-        let is_reply = |it: &TypeDef<'p>| it.fields().all(|it| self.resolver_in(types.field(it)).is_none());
+        let is_reply = |it: &TypeDef<'p>| {
+            program.can_see(user.function().package(), it.package())
+                && it.fields().all(|it| self.resolver_in(types.field(it)).is_none())
+        };
         owners.into_iter().map(|it| program.type_def(it)).filter(is_reply).flat_map(TypeDef::fields).collect()
     }
 
@@ -143,7 +146,8 @@ impl<'p> Model<'p> {
             self.scalars_sent_by(&self.writes.all(requests))
         });
         let ignored = |take: &'p Take<'p>| {
-            let fields = Some(self.fields_of_reply(&self.reply_of(take))).filter(|it| !it.is_empty())?;
+            let fields =
+                Some(self.fields_of_reply(&self.reply_of(take), take.at.anchor())).filter(|it| !it.is_empty())?;
             Some((take, self.ignored_id(&sent, &fields)?))
         };
         takes.filter(is_blind).filter_map(ignored).collect()
@@ -176,7 +180,7 @@ impl<'p> Model<'p> {
             let names = read.flow(Following::Parts).locals.into_iter();
             let names = names.filter(|it| it.function() == read.anchor().function());
             let reply: Vec<_> = names.chain(read.anchor().steps().filter(is_parsed)).chain([read]).collect();
-            let fields = Some(self.fields_of_reply(&reply)).filter(|it| !it.is_empty())?;
+            let fields = Some(self.fields_of_reply(&reply, read.anchor())).filter(|it| !it.is_empty())?;
             let exchange = self.exchange_of(read)?;
             let id = self.ignored_id(&self.scalars_sent_by(&[exchange.write]), &fields)?;
             (!exchange.compares_reply()).then_some((exchange, id))

@@ -229,12 +229,18 @@ fn is_blocking(sleep: Point) -> bool {
 }
 
 fn is_polling(sleep: Point) -> bool {
+    let is_read = |value: Point| {
+        value.core().is_read() || (*value.core().op() == Op::Await && value.core().operand(0).core().is_read())
+    };
     let is_end_of_source = |jump: Point| {
         let outcome = jump.guards().next().and_then(|(test, holds)| test.outcome(holds));
-        *jump.op() == Op::Break
-            && outcome.is_some_and(|(value, failed)| failed && value.origins(Reach::Frames).all(Point::is_read))
+        *jump.op() == Op::Break && outcome.is_some_and(|(value, failed)| failed && is_read(value))
     };
-    sleep.loops().flat_map(Point::turn).any(|it| matches!(it.op(), Op::Break | Op::Return) && !is_end_of_source(it))
+    let is_for_each_item = |head: Point| {
+        let jumps: Vec<_> = head.turn().filter(|it| matches!(it.op(), Op::Break | Op::Return)).collect();
+        jumps.iter().all(|it| is_end_of_source(*it)) && (head.operands().len() > 0 || !jumps.is_empty())
+    };
+    !sleep.loops().all(is_for_each_item)
 }
 
 /// Only waiting can show that something does not happen.

@@ -1,5 +1,7 @@
 //! Timeouts in every spelling: a wrapper, a wait with its own limit, or a race against a sleep.
 
+use rustc_hash::FxHashSet;
+
 use super::Model;
 use super::resolvers::Resolver;
 use crate::analysis::{Event, Next, Path, Point, Reach, Walk};
@@ -74,12 +76,12 @@ impl<'p> Point<'p> {
     /// The steps whose work a future is.
     pub(super) fn work(self) -> Vec<Point<'p>> {
         let is_work = |it: Point| matches!(it.op(), Op::Call(_) | Op::Routine(_));
-        let (mut found, mut pending) = (Vec::new(), vec![self]);
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![self], FxHashSet::default());
         while let Some(future) = pending.pop() {
             for (origin, path) in future.trace(Path::new(), Reach::Frames, |it, path| !(is_work(it) && path.is_empty()))
             {
                 match origin.op() {
-                    _ if found.contains(&origin) || path.iter().any(|it| *it != Key::Result) => {}
+                    _ if path.iter().any(|it| *it != Key::Result) || !seen.insert(origin) => {}
                     Op::Effect(Effect::Timeout | Effect::Race | Effect::Join)
                     | Op::Make { .. }
                     | Op::Foreign { .. } => {

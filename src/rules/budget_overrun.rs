@@ -24,5 +24,5 @@ pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
 
 fn written(term: &Term) -> String {
     let times = if term.times == 1 { String::new() } else { format!("{} × ", term.times) };
-    format!("{times}{} {}", term.name, time(term.each))
+    format!("{times}{} {}", term.name(), time(term.each))
 }

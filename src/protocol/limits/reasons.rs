@@ -151,9 +151,9 @@ fn reason_on(holder: Holder, names: &[&str]) -> Option<String> {
 /// In the comments on its line, on an earlier link of its chain, or on a statement around it.
 fn reason_near(point: Point, names: &[&str]) -> Option<String> {
     let (function, file) = (point.function(), point.function().file());
-    let mut lines: Vec<_> = function
-        .body()
-        .ok()?
+    let mut lines: Vec<_> = point
+        .analysis()
+        .tree(function)?
         .surroundings(point.node().range)
         .into_iter()
         .map(|it| file.locate(it).span.start.line)

@@ -27,7 +27,7 @@ impl<'p> Store<'p> {
                     let in_loop = |head: Point<'p>| Some(of(head, self.read_for(take, head, step)?));
                     // A whole turn may be in one helper.
                     let in_caller = || {
-                        let read = self.model.in_its_loop(self.read_for(take, step.entry(), step)?).pop()?;
+                        let read = self.model.in_its_loop(self.read_for(take, step.entry(), step)?.open()).pop()?;
                         Some(of(read.nearest_loop()?, read))
                     };
                     let own = if step.loops().next().is_some() { step.loops().find_map(in_loop) } else { in_caller() };

@@ -96,7 +96,8 @@ impl<'p> Store<'p> {
             .filter(|_| self.resolver == Some(Resolver::Callback))
             .flat_map(|it| it.value.routines().to_vec());
         let in_callbacks = callbacks.flat_map(Point::steps).filter(|it| it.operand(0).ty().is(Family::Oneshot));
-        let completions = own.chain(in_callbacks).filter(|it| it.is(Effect::Send));
+        let looks_first = |send: Point<'p>| send.guards().any(|(test, holds)| test.is(Effect::IsGone) && !holds);
+        let completions = own.chain(in_callbacks).filter(|it| it.is(Effect::Send) && !looks_first(*it));
         completions.flat_map(|it| consequences(it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
     }
 
