@@ -89,7 +89,9 @@ impl<'p> Dependence<'p> {
             // What is fixed before a step has nothing of it.
             let is_before =
                 |step: &Point<'p>| step.stack().any(|own| own.function() == it.function() && it.id < own.id);
-            let is_fixed = || it.assignments().next().is_none() && it.users().all(|it| *it.op() != Op::Lend);
+            let is_in_closure = it.routine().is_some() && !it.is_async() || matches!(it.op(), Op::Routine(_));
+            let is_fixed =
+                || !is_in_closure && it.assignments().next().is_none() && it.users().all(|it| *it.op() != Op::Lend);
             !(is_found || (self.steps.iter().all(is_before) && is_fixed()))
         });
         if !is_found && !cleared.search.is_cut_short() {
@@ -158,10 +160,15 @@ impl<'p> Point<'p> {
             let (mut found, mut pending) = (Vec::new(), vec![self]);
             while let Some(value) = pending.pop() {
                 let mut is_returned = false;
-                value.to(NOTHING).exit().ingredients_through(Reach::Frames, &|_| false, &mut |it| {
-                    is_returned |= it == value;
-                    !is_returned
-                });
+                Ingredients::new(Point::is_bare_case).run(
+                    value.to(NOTHING).exit(),
+                    Reach::Frames,
+                    &|_| false,
+                    &mut |it| {
+                        is_returned |= it == value;
+                        !is_returned
+                    },
+                );
                 if is_returned && !found.contains(&value.function().id) {
                     found.push(value.function().id);
                     pending.extend(self.analysis().callers(value.function()));

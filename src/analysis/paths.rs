@@ -192,6 +192,7 @@ impl<'p> Facts<'p> {
                     .into_iter()
                     .collect()
             }
+            Op::Effect(Effect::Get) if value.operand(1).is(Effect::Search) => self.tag(value.operand(1)),
             Op::Is(case) => flag(inner().first().and_then(|own| compare(*own, case))),
             Op::Not => inner().first().and_then(|it| it.opposite()).into_iter().collect(),
             Op::Binary(operator) if operator.is_equality() => {

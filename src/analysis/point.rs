@@ -130,6 +130,10 @@ impl<'p> Point<'p> {
         if let Op::Field(Key::Field(id)) = self.op() { Some(self.analysis().program.field(*id)) } else { None }
     }
 
+    pub fn item(self) -> Option<Func<'p>> {
+        if let Op::Item(id) = self.op() { Some(self.analysis().program.function(*id)) } else { None }
+    }
+
     pub fn operands(self) -> impl DoubleEndedIterator<Item = Point<'p>> + ExactSizeIterator + Clone {
         self.node().operands.iter().map(move |&id| self.to(id))
     }

@@ -226,7 +226,11 @@ fn is_about_wrapper(meaning: Meaning, name: &str, ty: &Ty) -> bool {
     match meaning {
         Meaning::Copy => name == "clone" || ty.is_optional(),
         Meaning::Does(Effect::Lock | Effect::Share) | Meaning::With => ty.is_locked || name == "upgrade",
-        Meaning::Does(Effect::Take) | Meaning::Pass | Meaning::Assign | Meaning::Replace => ty.is_optional(),
+        Meaning::Does(Effect::Take)
+        | Meaning::If(Effect::Take)
+        | Meaning::Pass
+        | Meaning::Assign
+        | Meaning::Replace => ty.is_optional(),
         Meaning::Combine(_) | Meaning::Is(_) | Meaning::Unwrap | Meaning::Convert => {
             ty.is_optional() || ty.is_lock_result
         }

@@ -42,13 +42,16 @@ impl Builder<'_, '_> {
                 );
                 self.apply(last, &[inside])
             }
-            Meaning::PopIf(end) => {
-                let queue = self.lower(first);
-                let look = self.perform(Effect::Peek, end.word(), &mut [queue], Ty::default());
+            Meaning::If(effect) => {
+                let place = self.lower(first);
+                let look = match effect {
+                    Effect::Pop(end) => self.perform(Effect::Peek, end.word(), &mut [place], Ty::default()),
+                    _ => place,
+                };
                 let test = self.combine(Combinator::IsAnd(Case::Ok), look, rest);
                 let failure = self.split(test);
                 let none = self.aside(failure, |it| it.wrap(Case::None, NOTHING));
-                let entry = self.perform(Effect::Pop(end), name, &mut [queue], Ty::default());
+                let entry = self.perform(effect, name, &mut [place], Ty::default());
                 self.rejoin(entry, none)
             }
             Meaning::InsertWith => {
@@ -66,10 +69,11 @@ impl Builder<'_, '_> {
                 });
                 self.list(Family::Iterator, &[item])
             }
-            Meaning::OnExit => {
-                let entry = self.routine(false, |it| (it.lower_all(arguments), NOTHING).1);
-                let closure = self.add(Op::Routine(entry), &[], Ty::library(Family::Callback, []));
-                self.named(Op::Foreign { is_method: false }, name, &[closure], Ty::default())
+            Meaning::OnExit => self.on_exit(name, |it| _ = it.lower_all(arguments)),
+            Meaning::OnDrop => {
+                let value = self.lower(first);
+                let guard = self.on_exit(name, |it| _ = it.apply(last, &[value]));
+                self.add(Op::Pass, &[value, guard], self.ty(value).clone())
             }
             Meaning::Serve => self.serve(first, last),
             Meaning::When => {
@@ -97,6 +101,12 @@ impl Builder<'_, '_> {
         })
     }
 
+    fn on_exit(&mut self, name: &str, work: impl FnOnce(&mut Self)) -> Id {
+        let entry = self.routine(false, |it| (work(it), NOTHING).1);
+        let closure = self.add(Op::Routine(entry), &[], Ty::library(Family::Callback, []));
+        self.named(Op::Foreign { is_method: false }, name, &[closure], Ty::default())
+    }
+
     fn combine(&mut self, combinator: Combinator, value: Id, arguments: &[Argument]) -> Id {
         use Combinator::*;
         let nothing = Argument::Lowered(NOTHING);
@@ -121,6 +131,10 @@ impl Builder<'_, '_> {
                 IsAnd(_) | IsNoneOr => it.flag(combinator == IsNoneOr),
                 Inspect(Case::Err) => (it.apply(last, &[error]), it.wrap(Case::Err, error)).1,
                 Map | AndThen | Filter | Inspect(_) => it.wrap(Case::Err, error),
+                Transpose => {
+                    let failed = it.wrap(Case::Err, error);
+                    it.wrap(Case::Ok, failed)
+                }
             }
         });
         let inner = self.unwrap(Case::Ok, value);
@@ -134,6 +148,15 @@ impl Builder<'_, '_> {
             UnwrapOr | UnwrapOrElse => inner,
             MapErr | OrElse | Inspect(Case::Err) => self.wrap(Case::Ok, inner),
             Inspect(_) => (self.apply(last, &[inner]), self.wrap(Case::Ok, inner)).1,
+            Transpose => {
+                let failure = self.split_on(Case::Ok, inner);
+                let failed = self.aside(failure, |it| {
+                    let error = it.unwrap(Case::Err, inner);
+                    it.wrap(Case::Err, error)
+                });
+                let both = self.wrap(Case::Ok, inner);
+                self.rejoin(both, failed)
+            }
             Filter => {
                 let test = self.apply(last, &[inner]);
                 let failure = self.split(test);
@@ -159,6 +182,11 @@ impl Builder<'_, '_> {
                 self.list(Family::Iterator, &[item])
             }
             Traversal::Filter => self.named(Op::Pass, name, &operands, ty),
+            Traversal::Partition => {
+                let parts =
+                    [(); 2].map(|()| self.named(Op::Pass, name, &operands, Ty::library(Family::Queue, [ty.element()])));
+                self.tuple(&parts)
+            }
             Traversal::FindMap => self.named(Op::Merge, name, &[result], self.ty(result).clone()),
             Traversal::Position => self.perform(Effect::Search, name, &mut operands, Ty::default()),
             Traversal::Find => {

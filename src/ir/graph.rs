@@ -299,7 +299,7 @@ fn last_uses(nodes: &[Node]) -> Vec<Id> {
             || matches!(
                 node.op,
                 Op::Field(Key::Nth(_))
-                    | Op::Effect(Effect::Join | Effect::BlockOn)
+                    | Op::Effect(Effect::Join | Effect::BlockOn | Effect::Get)
                     | Op::Make { variant: None, .. }
                     | Op::Binary(_)
             );

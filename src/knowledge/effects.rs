@@ -170,6 +170,7 @@ pub enum Combinator {
     IsNoneOr,
     Filter,
     Inspect(Case),
+    Transpose,
 }
 
 /// The methods of iterators and containers that are a loop in disguise.
@@ -178,6 +179,7 @@ pub enum Traversal {
     ForEach,
     Map,
     Filter,
+    Partition,
     Find,
     FindMap,
     Position,
@@ -224,8 +226,8 @@ pub enum Meaning {
     Then,
     /// Runs a closure on what the receiver guards.
     With,
-    /// Pops an end if that passes a test.
-    PopIf(End),
+    /// Takes an entry out, if that passes a test.
+    If(Effect),
     /// Both directions of a connection, as a pair.
     Halves,
     /// Inserts what a closure makes.
@@ -236,6 +238,8 @@ pub enum Meaning {
     Generate,
     /// Runs its arguments when the scope ends.
     OnExit,
+    /// Runs a closure on a value then.
+    OnDrop,
     /// Puts the layers of a tower builder around a service.
     Serve,
     /// `bool::then`

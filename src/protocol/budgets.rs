@@ -194,19 +194,18 @@ impl<'p> Sum<'p> {
             let before = step.node().before.iter().copied().chain(turns).filter_map(|it| ways.get(&it).cloned());
             let mut way = before.fold(Way::default(), Way::longer);
             if is_run_in_place(step) {
-                let times: u64 = step
-                    .loops()
-                    .filter(|_| !step.is(Effect::Join))
-                    .map(|head| {
-                        turns_of(head).map_or(1, |turns| turns - u64::from(turns > 1 && skips_a_turn(step, head)))
-                    })
-                    .fold(1, u64::saturating_mul);
-                way = self.of_step(step).terms().into_iter().fold(way, |way, it| {
-                    way.then(Term {
-                        times: if it.deadline.is_some() { 1 } else { it.times.saturating_mul(times) },
-                        ..it
-                    })
-                });
+                let times = |term: &Term<'p>| {
+                    let loops = step.loops().filter(|_| !step.is(Effect::Join));
+                    let skipped = |head| u64::from(skips_a_turn(step, head) || skips_a_turn(term.at, head));
+                    let turns = loops
+                        .map(|head| turns_of(head).map_or(1, |it| it.saturating_sub(skipped(head)).max(it.min(1))));
+                    if term.deadline.is_some() { 1 } else { turns.fold(term.times, u64::saturating_mul) }
+                };
+                way = self
+                    .of_step(step)
+                    .terms()
+                    .into_iter()
+                    .fold(way, |way, it| way.then(Term { times: times(&it), ..it }));
             }
             let slot = if let Op::Next(head) = step.op() { *head } else { step.id };
             longest = longest.longer(way.clone());
@@ -240,9 +239,18 @@ fn is_run_in_place(step: Point) -> bool {
 
 /// Whether a test of the loop's counter decides about a step, as about a pause that is left out before the first try.
 fn skips_a_turn<'p>(step: Point<'p>, head: Point<'p>) -> bool {
-    let is_counter = |it: Point<'p>| it.is(Effect::Advance) && it.node().turn == head.id;
-    let mut tests = step.causes().filter(|it| matches!(it.op(), Op::Binary(_)) && head.encloses(*it));
-    tests.any(|it| it.made_from(Reach::Frames, is_counter).is_some())
+    let changes = |it: Point<'p>| it.assignments().filter(move |change| it.id < head.id && head.encloses(*change));
+    let is_counter =
+        |it: Point<'p>| (it.is(Effect::Advance) && it.loops().next() == Some(head)) || changes(it).next().is_some();
+    // A `while` makes its test before it counts, and that is how it comes to have its number of turns.
+    let is_bound = |test: Point<'p>| {
+        head.operands().len() == 0 && head.encloses(test) && changes(test.operand(0)).any(|it| it.id > test.id)
+    };
+    let guarded = step.stack().filter(|it| head.covers(*it));
+    let tests = guarded
+        .flat_map(Point::causes)
+        .filter(|it| matches!(it.op(), Op::Binary(_) | Op::Local { .. } | Op::Parameter(_)));
+    tests.filter(|it| !is_bound(*it)).any(|it| it.made_from(Reach::Frames, is_counter).is_some())
 }
 
 /// How often a loop runs, if constants say.

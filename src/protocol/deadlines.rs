@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Following, Path, Point, Reach, certain};
+use crate::analysis::{Following, Path, Point, Reach, Summary, certain};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
@@ -118,7 +118,9 @@ impl<'p> Model<'p> {
                     || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
             let is_aside = || {
                 step.loops().next().is_some()
-                    || step.guards().any(|(test, holds)| says_expired(test, holds, &is_given))
+                    || step.guards().any(|(test, holds)| {
+                        says_expired(test, holds, &is_given) || may_say_expired(test, holds, &is_given)
+                    })
                     || is_used_up(*step)
                     || is_covered(*step)
                     || uses(timer)
@@ -205,9 +207,22 @@ fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -
     if holds { is_limit(lower) && is_clock(upper) } else { is_clock(lower) && is_limit(upper) }
 }
 
+/// The same where a helper has both the limit and the clock, and has not just succeeded.
+fn may_say_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
+    let clock = Summary::new(|it: Point| matches!(it.effect(), Some(Effect::Now | Effect::Elapsed)));
+    let measures = |it: Point<'p>| {
+        matches!(it.op(), Op::Call(_))
+            && it.operands().any(|it| it.comes_from(Reach::Frames, is_given))
+            && clock.holds(it)
+    };
+    let (value, may_have_failed) = test.outcome(holds).unwrap_or((test, true));
+    may_have_failed && value.comes_from(Reach::Frames, measures)
+}
+
 /// Whether a time is the given one itself, perhaps in other units or as a point that far from now.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
-    let ends: Vec<_> = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it)).collect();
+    let is_lent = |it: Point<'p>| it.ty().is(Family::Duration) && it.users().any(|it| *it.op() == Op::Lend);
+    let ends: Vec<_> = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it) && !is_lent(it)).collect();
     let is_from_now = |end: Point<'p>| {
         *end.op() == Op::Binary(Operator::Add)
             && end.operand(0).core().is(Effect::Now)
@@ -215,7 +230,7 @@ fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     };
     ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)) || is_from_now(*end))
         && ends.into_iter().any(|(end, _)| {
-            is_given(end)
+            (is_given(end) && !is_lent(end))
                 || is_from_now(end)
                 || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
         })

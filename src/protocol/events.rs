@@ -6,7 +6,7 @@ use super::Model;
 use crate::analysis::{Fate, Point, Reach};
 use crate::base::some_and_all;
 use crate::hir::FnId;
-use crate::ir::Op;
+use crate::ir::{NOTHING, Op};
 use crate::knowledge::{Case, Effect, Family, Reading};
 use crate::syntax::outline::TypeKind;
 
@@ -195,7 +195,17 @@ impl<'p> Point<'p> {
     pub(super) fn makers(self) -> Vec<Point<'p>> {
         let Op::Is(Case::Variant(ty, index)) = *self.op() else { return Vec::new() };
         let uses = self.analysis().uses_of_variant(self.analysis().program.type_def(ty), index as usize);
-        uses.iter().copied().filter(|it| matches!(it.op(), Op::Make { .. })).collect()
+        let is_made = |it: &Point| matches!(it.op(), Op::Make { .. });
+        // `into` runs a `From` without naming it.
+        let converted = |made: Point<'p>| {
+            let source = made.to(NOTHING).parameter(0).filter(|_| made.function().trait_name() == Some("From"));
+            let source = source.and_then(|it| it.ty().declared()).map(|it| self.analysis().program.type_def(it));
+            let uses = source
+                .filter(|it| it.kind() == TypeKind::Struct)
+                .map(|it| self.analysis().uses_of_variant(it, 0).to_vec());
+            uses.into_iter().flatten().filter(is_made)
+        };
+        uses.iter().copied().filter(is_made).flat_map(|it| converted(it).chain([it])).collect()
     }
 
     pub(super) fn is_in_spawned_task(self) -> bool {

@@ -37,12 +37,20 @@ pub fn is_reset(step: Point) -> bool {
     };
     match step.op() {
         Op::Assign | Op::Update(_) => is_state(),
-        Op::Effect(effect) => matches!(
-            effect,
-            Effect::Close | Effect::Connect | Effect::Abort | Effect::Take | Effect::Remove | Effect::Clear
-        ),
+        Op::Effect(Effect::Close | Effect::Connect | Effect::Abort) => true,
+        Op::Effect(Effect::Take | Effect::Remove | Effect::Clear) => {
+            !matches!(step.operand(0).core().effect(), Some(Effect::New(_)))
+        }
+        Op::Foreign { is_method: true } => step.users().next().is_none() && is_tested_elsewhere(step.operand(0).core()),
         _ => false,
     }
+}
+
+/// Whether a field, of a type that is out of sight, is asked something that decides a branch.
+fn is_tested_elsewhere(read: Point) -> bool {
+    let Some(field) = read.field().filter(|_| read.ty().head.is_foreign()) else { return false };
+    let asked = read.analysis().reads(field).into_iter().flat_map(Point::users).filter(|it| it.operands().len() == 1);
+    asked.flat_map(Point::users).any(|it| matches!(it.op(), Op::When(_)))
 }
 
 impl<'p> Exchange<'p> {

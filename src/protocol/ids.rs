@@ -13,6 +13,8 @@ use crate::knowledge::{Effect, Family, Ty, Types, names};
 use crate::syntax::outline::Passing;
 use crate::syntax::tree::Operator;
 
+const TORN: &str = "it is read and written in two steps, and another task can come between them";
+
 pub struct IgnoredId<'p> {
     pub sent: Point<'p>,
     pub returned: Field<'p>,
@@ -24,7 +26,13 @@ impl<'p> Point<'p> {
             || (*self.op() == Op::Assign && matches!(self.operand(1).core().op(), Op::Binary(Operator::Add)))
     }
 
-    /// Whether it is a local or a field that is counted up, here or elsewhere.
+    /// For a number that is named, whether it is behind a lock or is an atomic.
+    pub(super) fn is_changeable(self) -> bool {
+        let declared = self.field().map(|it| &it.decl().ty).or(self.item().map(|it| &it.decl().output));
+        self.ty().is_locked || declared.is_some_and(|it| it.name().starts_with("Atomic"))
+    }
+
+    /// Whether it is a local, a field or a static that is counted up, here or elsewhere.
     pub(super) fn is_counter(self) -> bool {
         let reads = |field: Field<'p>| {
             // What a generic pointer stands for is another number in each place.
@@ -35,7 +43,12 @@ impl<'p> Point<'p> {
                 self.steps().filter(|it| it.field() == Some(field)).collect()
             }
         };
-        let changes = self.field().into_iter().flat_map(reads).flat_map(Point::changes);
+        let statics = self
+            .item()
+            .filter(|_| self.is_changeable())
+            .into_iter()
+            .flat_map(|it| self.analysis().uses_of(it).to_vec());
+        let changes = self.field().into_iter().flat_map(reads).chain(statics).flat_map(Point::changes);
         self.assignments().chain(changes).any(Point::counts_up)
     }
 
@@ -100,8 +113,7 @@ impl<'p> Model<'p> {
     fn decides_something(&'p self, field: Field<'p>) -> bool {
         let decides = |it: Point| {
             matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Invoke)
-                || (*it.op() == Op::Exit
-                    && (it.is_exposed() || it.routine().is_some() || it.function().trait_name().is_some()))
+                || (*it.op() == Op::Exit && (it.routine().is_some() || it.function().trait_name().is_some()))
                 || it.effect().is_some_and(|it| it != Effect::Send)
         };
         let prints = |it: &Point| matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize"));
@@ -156,7 +168,12 @@ impl<'p> Model<'p> {
     /// The values that the reply of a take is, or is a part of.
     fn reply_of(&'p self, take: &'p Take<'p>) -> Vec<Point<'p>> {
         let mut reply = Vec::new();
-        let values = take.completions.iter().map(|it| it.last_operand()).chain(take.at.causes());
+        let values = take
+            .completions
+            .iter()
+            .map(|it| it.last_operand())
+            .chain(take.at.causes())
+            .chain(take.at.operands().skip(1));
         for value in values {
             value.ingredients_through(Reach::Callers, &|_| false, &mut |it| {
                 let is_reply = it != take.at && !it.is_receiver() && !it.operand(0).core().is_receiver();
@@ -215,6 +232,7 @@ impl<'p> Store<'p> {
         let is_state = |it: Point| {
             it.field().is_some_and(|field| is_part_of_self(it) || it.analysis().types().field(field).is_locked)
                 && is_changed(it)
+                || (it.item().is_some() && it.is_changeable())
         };
         let (mut first, mut pending, mut tracer) = (None, vec![key], Tracer::default());
         while let Some(value) = pending.pop().filter(|_| !tracer.is_cut_short()) {
@@ -246,6 +264,12 @@ impl<'p> Store<'p> {
             Op::Update(_) if self.is_shared && counter.field().is_some_and(|it| is_cloned_by_hand(it, counter)) => {
                 Some("each clone counts for itself")
             }
+            Op::Item(_) => {
+                let mut stores =
+                    source.steps().filter(|it| *it.op() == Op::Assign && it.operand(0).core().op() == source.op());
+                let is_torn = source.changes().is_empty() && stores.any(|it| it.counts_up() && it.holds().is_empty());
+                (is_torn && !self.is_on_dispatcher(source)).then_some(TORN)
+            }
             Op::Field(Key::Field(_)) => {
                 let (field, function) = (source.field()?, source.function());
                 let is_by_shared_borrow =
@@ -270,7 +294,7 @@ impl<'p> Store<'p> {
                         && (is_atomic || is_read_apart(source))
                         && !self.is_on_dispatcher(source) =>
                     {
-                        Some("it is read and written in two steps, and another task can come between them")
+                        Some(TORN)
                     }
                     _ if is_copied && self.is_shared && source.operand(0).core().is_receiver() => {
                         Some("each clone counts for itself")

@@ -234,7 +234,7 @@ impl<'p> Model<'p> {
                     .reads
                     .all(work)
                     .into_iter()
-                    .find(|it| loses_data(*it, head) && !it.stack().any(has_drop_guard))?;
+                    .find(|it| loses_data(*it, race, head) && !it.stack().any(has_drop_guard))?;
                 let goes_on = |(index, it): &&(u32, Point<'p>)| {
                     index != own
                         && !super::exchanges::is_shutdown(*it)
@@ -261,9 +261,9 @@ fn next_turn<'p>(head: Point<'p>) -> impl Fn(Event<'p>) -> Next {
     }
 }
 
-fn loses_data<'p>(read: Point<'p>, head: Point<'p>) -> bool {
+fn loses_data<'p>(read: Point<'p>, race: Point<'p>, head: Point<'p>) -> bool {
     let outlives_turn = |value: Point<'p>| value.origins(Reach::Frames).all(|it| !head.covers(it));
-    let is_awaited = read.caller().is_none() || read.users().any(|it| *it.op() == Op::Await);
+    let is_awaited = read.caller() == race.caller() || read.users().any(|it| *it.op() == Op::Await);
     // A person types a line at a time, and no frames.
     let is_terminal = || {
         let is_stdin = |it: Point| it.name() == "stdin" && *it.op() == Op::Foreign { is_method: false };

@@ -1,6 +1,7 @@
 //! The named things that a number passes through, and what their names and uses say about it.
 
 use crate::analysis::{Dependence, Following, Point, Reach};
+use crate::base::some_and_all;
 use crate::hir::{Field, Func};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, names};
@@ -64,7 +65,7 @@ fn is_lower_bound<'p>(one: Point<'p>) -> bool {
 
 impl<'p> Holder<'p> {
     /// What receives a value.
-    pub fn of(value: Point<'p>) -> Vec<Holder<'p>> {
+    fn of(value: Point<'p>) -> Vec<Holder<'p>> {
         let value = outermost(value);
         let holder = |user: Point<'p>| match user.op() {
             Op::Local { .. } => Some(Holder::Local(user)),
@@ -147,7 +148,7 @@ impl<'p> Holder<'p> {
     }
 }
 
-fn field_given(member: Point<'_>) -> Option<Field<'_>> {
+pub fn field_given(member: Point<'_>) -> Option<Field<'_>> {
     let make = member.users().next()?;
     let Op::Make { keys, .. } = make.op() else { return None };
     let Key::Field(id) = keys[make.operands().position(|it| it == member)?] else { return None };
@@ -159,15 +160,27 @@ pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_correction = one.guards().next().is_some_and(|(test, holds)| {
         let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
         ((test.is(Effect::IsEmpty) && holds) || (matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small)))
-            && !matches!(
+            && (!matches!(
                 outermost(one).users().next().map(Point::op),
                 Some(Op::Member | Op::Call(_) | Op::Local { .. })
-            )
+            ) || test
+                .operands()
+                .filter_map(|it| it.core().field())
+                .any(|it| holders.first() == Some(&Holder::Field(it))))
     });
     let is_counter = |it: &Holder<'p>| {
         it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))
     };
+    let is_lower_end = |it: &Holder<'p>| {
+        let uses = it.values(one).into_iter().map(outermost).flat_map(|value| value.users().map(move |it| (it, value)));
+        some_and_all(uses, |(user, value)| {
+            user.is(Effect::Max)
+                && user.operand(2) != value
+                && user.operands().take(2).any(|it| it != value && it.constant().is_none())
+        })
+    };
     is_correction
+        || holders.first().is_some_and(is_lower_end)
         || is_lower_bound(one)
         || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
 }

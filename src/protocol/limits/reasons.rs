@@ -1,7 +1,8 @@
 //! Where the reason for a limit may stand.
 
+use super::holders::field_given;
 use super::{Holder, Limit};
-use crate::analysis::{Point, Reach};
+use crate::analysis::{Following, Point, Reach};
 use crate::base::Location;
 use crate::hir::{Field, Func};
 use crate::ir::{Literal, Op};
@@ -133,19 +134,26 @@ impl<'p> Limit<'p> {
 
 fn reason_on(holder: Holder, names: &[&str]) -> Option<String> {
     match holder {
-        Holder::Item(item) => reason_in(item.comments(), names),
+        Holder::Item(item) => {
+            let declared = item.own_trait().and_then(|own| own.methods(item.name()).find(|it| it.owner() == Some(own)));
+            [item].into_iter().chain(declared).find_map(|it| reason_in(it.comments(), names))
+        }
         Holder::Field(field) => reason_in(field.comments(), names),
         Holder::Local(parameter) if !holder.is_variable() => {
             let is_about_it = |text: &String| text.contains(parameter.name()) || SERIAL.is_in(text);
             reason_near(parameter, names)
                 .or_else(|| reason_in(parameter.function().comments(), names).filter(is_about_it))
-                .or_else(|| {
-                    let mut fields = Holder::of(parameter).into_iter().filter(|it| matches!(it, Holder::Field(_)));
-                    fields.find_map(|it| reason_on(it, names))
-                })
+                .or_else(|| fields_built_from(parameter).into_iter().find_map(|it| reason_in(it.comments(), names)))
         }
         Holder::Local(_) | Holder::Foreign(_) => None,
     }
+}
+
+/// For a constructor's parameter, the fields of the new value that get it.
+fn fields_built_from(parameter: Point<'_>) -> Vec<Field<'_>> {
+    let made = parameter.analysis().types().signature(parameter.function()).output.declared();
+    let uses = made.into_iter().flat_map(|_| parameter.flow(Following::Downward).uses).filter(|it| it.path.is_empty());
+    uses.filter_map(|it| field_given(it.user.operand(it.position))).filter(|it| Some(it.owner().id) == made).collect()
 }
 
 /// In the comments on its line, on an earlier link of its chain, or on a statement around it.

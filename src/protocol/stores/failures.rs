@@ -16,7 +16,8 @@ impl<'p> Store<'p> {
         let is_near = |step: Point<'p>| {
             functions.contains(&step.anchor().function().id)
                 && replies.iter().any(|it| {
-                    it.at.anchor().function() == step.anchor().function() && step.shares_way_with(it.at.anchor())
+                    it.at.anchor().function() == step.anchor().function()
+                        && step.anchor().shares_way_with(it.at.anchor())
                 })
         };
         let looks =

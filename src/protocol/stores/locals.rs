@@ -33,11 +33,8 @@ impl<'p> Discovery<'p> {
         functions.extend(stores.iter().flat_map(|it| analysis.using_field(*it).to_vec()));
         let mut functions = union(functions);
         let moves = |it| match it {
-            Meaning::Does(effect) => is_move(effect),
-            other => matches!(
-                other,
-                Meaning::Replace | Meaning::Swap | Meaning::PopIf(_) | Meaning::DoesToLast(Effect::Spawn)
-            ),
+            Meaning::Does(effect) | Meaning::If(effect) => is_move(effect),
+            other => matches!(other, Meaning::Replace | Meaning::Swap | Meaning::DoesToLast(Effect::Spawn)),
         };
         let hands_on = ["spawn", "loop", "while"].map(|it| (it, Usages::PATH));
         let moving = knowledge::calls_with(moves).chain(hands_on).map(|(name, usages)| usages.of(name));

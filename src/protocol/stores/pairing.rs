@@ -3,10 +3,10 @@
 use super::owners::has_new_owner;
 use super::purpose::is_failure;
 use super::{Fact, Pick, Purpose, Put, Shape, Store, StoreRole, Take};
-use crate::analysis::{Event, Fate, Following, Next, Place, Point, Reach, Summary};
+use crate::analysis::{Event, Fate, Flow, Following, Next, Path, Place, Point, Reach, Summary};
 use crate::base::some_and_all;
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, End, Family, names};
+use crate::knowledge::{Case, Effect, End, Family, Ty, names};
 use crate::syntax::outline::{Passing, TypeKind};
 
 impl<'p> Store<'p> {
@@ -29,17 +29,8 @@ impl<'p> Store<'p> {
 
     /// Whether something of the entry is compared with something of the reply.
     pub(in crate::protocol) fn checks_id(&'p self, take: &Take<'p>) -> bool {
-        let compares = |look: &Take<'p>| {
-            look.flow.uses.iter().any(|used| {
-                let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
-                let is_kind = |it: Point<'p>| it.ty().is(Family::Bool) || self.is_kind(it);
-                matches!(used.user.op(), Op::Binary(op) if op.is_equality())
-                    && !is_kind(own)
-                    && !other.inputs(self.model, |it| it == look.at).is_empty()
-            })
-        };
-        compares(take)
-            || self.fact(Fact::LookComparesId, || self.takes().iter().filter(|it| !it.removes()).any(compares))
+        self.is_compared_with_reply(take.at, take.at)
+            || self.fact(Fact::LookComparesId, || self.is_looked_at_first())
             || take
                 .at
                 .steps_until(take.at.exit().id)
@@ -57,6 +48,32 @@ impl<'p> Store<'p> {
                 })
     }
 
+    /// Whether a look that leaves an entry where it is compares it with the reply.
+    fn is_looked_at_first(&'p self) -> bool {
+        let entries = self.takes().iter().filter(|it| !it.removes()).map(|it| (it.at, it.at));
+        let states = self.accesses.iter().filter(|it| matches!(it.op(), Op::Is(Case::Variant(..))));
+        // A caller that looks for its own entry has no reply in hand.
+        let is_withdrawal = |look: Point<'p>| {
+            self.waits().is_wait_in(look.anchor()) && self.replies().all(|it| !self.waits().is_wait_in(it.at.anchor()))
+        };
+        let mut looks = entries.chain(states.map(|it| (it.operand(0), *it)));
+        looks.any(|(entry, look)| !is_withdrawal(look) && self.is_compared_with_reply(entry, look))
+    }
+
+    fn is_compared_with_reply(&'p self, entry: Point<'p>, access: Point<'p>) -> bool {
+        let may_have_id = |ty: &Ty| {
+            let is_wrapper = |id| self.model.analysis.program.type_def(id).fields().len() <= 1;
+            self.model.may_hold_resolver(ty)
+                || matches!(ty.family(), Some(Family::Number(_)))
+                || ty.declared().is_some_and(is_wrapper)
+        };
+        let flow = Flow::of_interest(vec![(entry, Path::new())], Following::Parts, &may_have_id);
+        flow.uses.iter().filter(|it| matches!(it.user.op(), Op::Binary(op) if op.is_equality())).any(|used| {
+            let (own, other) = (used.user.operand(used.position), used.user.operand(1 - used.position.min(1)));
+            !own.ty().is(Family::Bool) && !self.is_kind(own) && !other.inputs(self.model, |it| it == access).is_empty()
+        })
+    }
+
     /// A value that says what sort of message something is, and not which one.
     pub(in crate::protocol) fn is_kind(&self, value: Point<'p>) -> bool {
         self.fact(Fact::IsKind(value.core()), || self.says_sort(value))
@@ -71,12 +88,13 @@ impl<'p> Store<'p> {
             (matches!(it.op(), Op::Parameter(_)) && it.is_exposed())
                 || it.users().any(|it| *it.op() == Op::Lend)
                 || it.is_counter()
+                || (it.is_changeable() && matches!(it.ty().family(), Some(Family::Number(_))))
         };
         let origins = value.trace(Default::default(), Reach::Callers, |it, _| !is_open(it)).map(|(it, _)| it);
         let is_constant = |it: Point| {
             matches!(it.op(), Op::Literal(_)) || (matches!(it.op(), Op::Make { .. }) && it.operands().len() == 0)
         };
-        value.ty().declared().is_some_and(is_plain_enum)
+        value.comes_from(Reach::Frames, |it| it.ty().declared().is_some_and(is_plain_enum))
             || (names::KIND.is_in(value.core().name()) && !names::IDENTITY.is_in(value.core().name()))
             || (some_and_all(origins, is_constant) && value.fresh_source().is_none())
     }

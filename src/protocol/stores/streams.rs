@@ -81,10 +81,13 @@ impl<'p> Store<'p> {
 
     /// Whether its entries are services or sessions, which only have a resolver somewhere in them.
     pub(super) fn keeps_live_objects(&'p self) -> bool {
+        // What can be cloned is not for one use, even if it is taken out to be shut down.
+        let is_clone = |put: &Put<'p>| put.value.comes_from(Reach::Frames, |it| *it.op() == Op::Copy);
+        let is_for_one_use =
+            || self.replies().any(|it| self.uses_up(it)) || self.removals().any(|it| self.is_withdrawal(it));
         !self.model.is_plain_entry(&self.element, &mut Vec::new())
             && self.puts().iter().all(|it| it.channels.is_empty())
-            && !self.replies().any(|it| self.uses_up(it))
-            && !self.removals().any(|it| self.is_withdrawal(it))
+            && (self.puts().iter().any(is_clone) || !is_for_one_use())
     }
 
     /// Whether entries leave one by one, and it is not plain that their senders are used again. This reads little code.

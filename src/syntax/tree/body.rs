@@ -148,6 +148,8 @@ pub enum Operator {
     AtMost,
     Greater,
     AtLeast,
+    /// `cmp`, which tells both equality and order.
+    Compare,
     And,
     Or,
     Other,
@@ -155,11 +157,11 @@ pub enum Operator {
 
 impl Operator {
     pub fn is_equality(self) -> bool {
-        matches!(self, Operator::Equal | Operator::NotEqual)
+        matches!(self, Operator::Equal | Operator::NotEqual | Operator::Compare)
     }
 
     pub fn is_ordering(self) -> bool {
-        matches!(self, Operator::Less | Operator::AtMost | Operator::Greater | Operator::AtLeast)
+        matches!(self, Operator::Less | Operator::AtMost | Operator::Greater | Operator::AtLeast | Operator::Compare)
     }
 }
 
