@@ -38,6 +38,11 @@ impl Fuel {
     }
 }
 
+/// In the work that is being watched.
+pub(super) fn has_run_out() -> bool {
+    HAS_RUN_OUT.get()
+}
+
 /// The result of any number of searches.
 #[derive(Clone)]
 pub struct Searched<T> {

@@ -86,13 +86,7 @@ impl<'p> Dependence<'p> {
             (self.cleared.take().unwrap_or_else(|| Ingredients::new(Point::is_bare_case)), false);
         cleared.run(value, Reach::Frames, &|call| self.steps.iter().any(|it| call.may_give(*it)), &mut |it| {
             is_found |= self.steps.iter().any(|step| step.site() == it.site());
-            // What is fixed before a step has nothing of it.
-            let is_before =
-                |step: &Point<'p>| step.stack().any(|own| own.function() == it.function() && it.id < own.id);
-            let is_in_closure = it.routine().is_some() && !it.is_async() || matches!(it.op(), Op::Routine(_));
-            let is_fixed =
-                || !is_in_closure && it.assignments().next().is_none() && it.users().all(|it| *it.op() != Op::Lend);
-            !(is_found || (self.steps.iter().all(is_before) && is_fixed()))
+            !is_found && !self.steps.iter().all(|step| it.is_fixed_before(*step))
         });
         if !is_found && !cleared.search.is_cut_short() {
             self.cleared.replace(Some(cleared));
@@ -184,6 +178,18 @@ impl<'p> Point<'p> {
             |it: Point| it.ty().family().is_some_and(Family::is_source) || *it.op() == Op::Lend || it.ty().is_shared;
         let has_receiver = self.analysis().program.function(targets[0]).decl().has_receiver;
         !has_receiver && !self.ty().is(Family::Future) && self.operands().len() > 0 && !self.operands().any(is_state)
+    }
+
+    /// Whether it has its last value before a step first runs, and so has nothing of that.
+    fn is_fixed_before(self, step: Point<'p>) -> bool {
+        let is_earlier = |own: Point<'p>| {
+            own.function() == self.function() && self.id < own.id && !self.loops().any(|head| head.encloses(own))
+        };
+        let is_called_later = matches!(self.op(), Op::Routine(_)) || (self.routine().is_some() && !self.is_async());
+        step.stack().any(is_earlier)
+            && !is_called_later
+            && self.assignments().next().is_none()
+            && self.users().all(|it| *it.op() != Op::Lend)
     }
 
     /// Whether it holds no data, as `true`, `Ok(())` and `Kind::Late` do not: all that it tells is which way led to it.

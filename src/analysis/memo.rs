@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::Searched;
+use super::fuel::{Searched, has_run_out};
 
 pub struct Once<T>(OnceCell<Searched<T>>);
 
@@ -56,7 +56,10 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         self.0.borrow().get(key).map(|it| it.rely().clone())
     }
 
+    /// For what is learned on the way to another answer, which is kept only if that way was not cut short.
     pub(super) fn set(&self, key: K, value: V) {
-        self.0.borrow_mut().insert(key, Searched { value, is_cut_short: false });
+        if !has_run_out() {
+            self.0.borrow_mut().insert(key, Searched { value, is_cut_short: false });
+        }
     }
 }

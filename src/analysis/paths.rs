@@ -46,13 +46,23 @@ impl<'p> Point<'p> {
         Facts::default().tag(self).first().copied()
     }
 
+    fn is_written_out(self) -> bool {
+        matches!(self.op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_))
+    }
+
     /// Looks for a way on from here, where its own value is `outcome`. It leads out to callers on the same task,
     /// and into the helpers that are given that value.
     pub fn walk(self, outcome: &[Case], mut visit: impl FnMut(Event<'p>) -> Next) -> Walk<'p> {
-        self.walk_with(outcome, &mut visit)
+        self.walk_guessing(outcome, &|_| true, &mut visit)
     }
 
-    fn walk_with(self, outcome: &[Case], visit: &mut dyn FnMut(Event<'p>) -> Next) -> Walk<'p> {
+    /// The same, where a branch that the outcome does not decide is taken only if `may_guess` holds for its `When`.
+    pub fn walk_guessing(
+        self,
+        outcome: &[Case],
+        may_guess: &dyn Fn(Point<'p>) -> bool,
+        visit: &mut dyn FnMut(Event<'p>) -> Next,
+    ) -> Walk<'p> {
         let mut facts = Facts::default();
         facts.set(self, outcome.into());
         let (mut visits, mut seen, mut fuel) =
@@ -62,7 +72,10 @@ impl<'p> Point<'p> {
             let (point, facts) = (*point, facts.clone());
             let is_resumed = index == 0 || *visits[*from].point.op() == Op::Exit;
             let mut verdict = if is_resumed { Next::Go } else { visit(Event::Step(point)) };
-            let onward = if verdict == Next::Go { facts.onward(point, is_resumed) } else { Vec::new() };
+            let mut onward = if verdict == Next::Go { facts.onward(point, is_resumed) } else { Vec::new() };
+            onward.retain(|(to, _)| {
+                !matches!(to.op(), Op::When(_)) || may_guess(*to) || !facts.tag(to.operand(0)).is_empty()
+            });
             let is_end = || {
                 *point.op() == Op::Exit
                     && (onward.is_empty() || point.starters().iter().any(|it| it.fate() != Fate::Here))
@@ -115,9 +128,7 @@ impl<'p> Facts<'p> {
                 .map(resume)
                 .collect();
         }
-        let is_decided = |it: Point<'p>| {
-            !matches!(it.core().op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_)) && !self.tag(it).is_empty()
-        };
+        let is_decided = |it: Point<'p>| !it.core().is_written_out() && !self.tag(it).is_empty();
         if !is_resumed && matches!(point.op(), Op::Call(_)) && point.operands().any(is_decided) {
             let entries: Vec<_> =
                 point.runs().into_iter().filter(|it| it.caller() == Some(point)).map(|it| (it, self.clone())).collect();
@@ -195,7 +206,7 @@ impl<'p> Facts<'p> {
             Op::Effect(Effect::Get) if value.operand(1).is(Effect::Search) => self.tag(value.operand(1)),
             Op::Is(case) => flag(inner().first().and_then(|own| compare(*own, case))),
             Op::Not => inner().first().and_then(|it| it.opposite()).into_iter().collect(),
-            Op::Binary(operator) if operator.is_equality() => {
+            Op::Binary(operator @ (Operator::Equal | Operator::NotEqual)) => {
                 let are_same =
                     inner().first().zip(self.tag(value.operand(1)).first()).and_then(|(a, b)| compare(*a, *b));
                 flag(are_same.map(|it| it == (operator == Operator::Equal)))
@@ -204,6 +215,9 @@ impl<'p> Facts<'p> {
                 value.caller().map(|it| self.tag(it.operand(index as usize))).unwrap_or_default()
             }
             Op::Local { .. } if value.assignments().next().is_some() => Tag::new(),
+            Op::Local { .. } if value.core().is_written_out() && value.users().any(|it| *it.op() == Op::Lend) => {
+                Tag::new()
+            }
             Op::Await | Op::Output | Op::Effect(Effect::BlockOn) => inner(),
             ref op if op.is_transparent() => inner(),
             _ => Tag::new(),

@@ -284,6 +284,11 @@ impl<'p> Point<'p> {
         std::iter::successors(Some(self), |it| it.caller())
     }
 
+    /// Whether it is a step, or was followed from that call.
+    pub fn is_under(self, step: Point<'p>) -> bool {
+        self.stack().any(|it| it == step)
+    }
+
     /// The step that stands for it in the function where the search began. A closure stands for the call that it is given to.
     pub fn anchor(self) -> Point<'p> {
         let mut step = self.stack().last().unwrap_or(self);

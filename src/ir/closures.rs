@@ -72,7 +72,16 @@ impl Builder<'_, '_> {
                 it.is_inlined = outer.1;
                 it.merge(early.into_iter().chain(own))
             }),
-            Some((Kind::Path(path), _)) => self.call_path(path, arguments.collect(), None),
+            Some((Kind::Path(path), _)) => {
+                let takes_two = self.resolve(path).functions().iter().any(|it| it.decl().parameters.len() == 2);
+                match inputs {
+                    [pair] if takes_two => {
+                        let parts = [0, 1].map(|index| Argument::Lowered(self.nth(*pair, index)));
+                        self.call_path(path, parts.into_iter().collect(), None)
+                    }
+                    _ => self.call_path(path, arguments.collect(), None),
+                }
+            }
             _ => {
                 let operands = self.lower_all(&std::iter::once(callee).chain(arguments).collect::<Arguments>());
                 self.add(Op::Invoke, &operands, self.ty(operands[0]).element())

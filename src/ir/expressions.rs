@@ -92,6 +92,7 @@ impl<'p> Builder<'p, '_> {
     pub fn binary(&mut self, operator: Operator, operands: &[Id]) -> Id {
         let are = |family| operands.iter().filter(|it| self.ty(**it).is(family)).count();
         let ty = match operands {
+            _ if operator == Operator::Compare => Ty::default(),
             _ if operator.is_equality() || operator.is_ordering() => Ty::library(Family::Bool, []),
             _ if are(Family::Instant) == 2 => {
                 return self.effect(Effect::Elapsed, "", operands, Ty::library(Family::Duration, []));

@@ -195,10 +195,11 @@ impl<'p> Sum<'p> {
             let mut way = before.fold(Way::default(), Way::longer);
             if is_run_in_place(step) {
                 let times = |term: &Term<'p>| {
-                    let loops = step.loops().filter(|_| !step.is(Effect::Join));
-                    let skipped = |head| u64::from(skips_a_turn(step, head) || skips_a_turn(term.at, head));
-                    let turns = loops
-                        .map(|head| turns_of(head).map_or(1, |it| it.saturating_sub(skipped(head)).max(it.min(1))));
+                    let runs_in = |head| match turns_of(head).unwrap_or(1) {
+                        turns @ 2.. if skips_a_turn(step, head) || skips_a_turn(term.at, head) => turns - 1,
+                        turns => turns,
+                    };
+                    let turns = step.loops().filter(|_| !step.is(Effect::Join)).map(runs_in);
                     if term.deadline.is_some() { 1 } else { turns.fold(term.times, u64::saturating_mul) }
                 };
                 way = self
@@ -239,7 +240,14 @@ fn is_run_in_place(step: Point) -> bool {
 
 /// Whether a test of the loop's counter decides about a step, as about a pause that is left out before the first try.
 fn skips_a_turn<'p>(step: Point<'p>, head: Point<'p>) -> bool {
-    let changes = |it: Point<'p>| it.assignments().filter(move |change| it.id < head.id && head.encloses(*change));
+    // A count, or a flag that the first turn always changes.
+    let tells_turn = |change: Point<'p>| {
+        let is_on_each_way = || head.turn().filter(|it| *it.op() == Op::Next(head.id)).all(|it| change.dominates(it));
+        let is_on_own_value = change.causes().next() == Some(change.operand(0));
+        let is_flag = matches!(change.operand(1).op(), Op::Literal(_)) && (is_on_own_value || is_on_each_way());
+        head.encloses(change) && (is_flag || matches!(change.op(), Op::Update(_)))
+    };
+    let changes = |it: Point<'p>| it.assignments().filter(move |change| it.id < head.id && tells_turn(*change));
     let is_counter =
         |it: Point<'p>| (it.is(Effect::Advance) && it.loops().next() == Some(head)) || changes(it).next().is_some();
     // A `while` makes its test before it counts, and that is how it comes to have its number of turns.

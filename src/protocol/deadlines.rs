@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Model;
 use super::timers::Timer;
-use crate::analysis::{Following, Path, Point, Reach, Summary, certain};
+use crate::analysis::{Following, Point, Reach, Tracer, certain};
 use crate::hir::Func;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, Ty, names};
@@ -118,9 +118,7 @@ impl<'p> Model<'p> {
                     || timer.limit().made_from(Reach::Frames, |it| it.name() == "unwrap_or").is_some();
             let is_aside = || {
                 step.loops().next().is_some()
-                    || step.guards().any(|(test, holds)| {
-                        says_expired(test, holds, &is_given) || may_say_expired(test, holds, &is_given)
-                    })
+                    || step.guards().any(|(test, holds)| has_expired(test, holds, &is_given))
                     || is_used_up(*step)
                     || is_covered(*step)
                     || uses(timer)
@@ -169,7 +167,8 @@ impl<'p> Model<'p> {
     fn is_one_call(&'p self, timer: Timer<'p>, step: Point<'p>, head: Point<'p>) -> bool {
         let is_put_by =
             step.ty().is(Family::Future) && step.users().any(|it| matches!(it.effect(), Some(Effect::Push(_))));
-        let is_made_each_turn = head.covers(timer.start()) && !is_put_by;
+        let start = timer.start();
+        let is_made_each_turn = head.covers(start) && (start == timer.clock || start.precedes(timer.at)) && !is_put_by;
         let is_finite = step.loops().all(|it| it.operands().len() > 0);
         let connects = timer.subject.work().iter().any(|it| it.is(Effect::Connect));
         let gathers = || !head.turn().any(|it| self.writes.holds(it)) && timer.subject.is_read();
@@ -207,33 +206,33 @@ fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -
     if holds { is_limit(lower) && is_clock(upper) } else { is_clock(lower) && is_limit(upper) }
 }
 
-/// The same where a helper has both the limit and the clock, and has not just succeeded.
-fn may_say_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
-    let clock = Summary::new(|it: Point| matches!(it.effect(), Some(Effect::Now | Effect::Elapsed)));
-    let measures = |it: Point<'p>| {
-        matches!(it.op(), Op::Call(_))
-            && it.operands().any(|it| it.comes_from(Reach::Frames, is_given))
-            && clock.holds(it)
+/// The same, also where that test is in a helper.
+fn has_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
+    let Some((result, has_failed)) = test.outcome(holds) else {
+        return test.origins(Reach::Frames).any(|it| says_expired(it, holds, is_given));
     };
-    let (value, may_have_failed) = test.outcome(holds).unwrap_or((test, true));
-    may_have_failed && value.comes_from(Reach::Frames, measures)
+    let gives_up =
+        |call: Point<'p>| call.runs().into_iter().flat_map(Point::steps).any(|it| says_expired(it, true, is_given));
+    has_failed && result.comes_from(Reach::Frames, gives_up)
 }
 
 /// Whether a time is the given one itself, perhaps in other units or as a point that far from now.
 fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     let is_lent = |it: Point<'p>| it.ty().is(Family::Duration) && it.users().any(|it| *it.op() == Op::Lend);
-    let ends: Vec<_> = time.trace(Path::new(), Reach::Frames, |it, _| !is_given(it) && !is_lent(it)).collect();
-    let is_from_now = |end: Point<'p>| {
-        *end.op() == Op::Binary(Operator::Add)
-            && end.operand(0).core().is(Effect::Now)
-            && is_whole(end.operand(1), is_given)
-    };
-    ends.iter().all(|(end, _)| !matches!(end.op(), Op::Binary(_) | Op::Update(_)) || is_from_now(*end))
-        && ends.into_iter().any(|(end, _)| {
-            (is_given(end) && !is_lent(end))
-                || is_from_now(end)
-                || (matches!(end.effect(), Some(Effect::Time(_))) && is_whole(end.operand(0), is_given))
-        })
+    let (mut pending, mut tracer, mut is_found) = (vec![time], Tracer::default(), false);
+    while let Some(time) = pending.pop() {
+        for (end, _) in tracer.trace(time, Reach::Frames, |it, _| !is_given(it) && !is_lent(it)) {
+            match end.op() {
+                _ if is_lent(end) => return false,
+                _ if is_given(end) => is_found = true,
+                Op::Effect(Effect::Time(_)) => pending.push(end.operand(0)),
+                Op::Binary(Operator::Add) if end.operand(0).core().is(Effect::Now) => pending.push(end.operand(1)),
+                Op::Binary(_) | Op::Update(_) => return false,
+                _ => {}
+            }
+        }
+    }
+    is_found
 }
 
 fn are_concurrent<'p>(a: Point<'p>, b: Point<'p>) -> bool {

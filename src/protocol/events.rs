@@ -85,7 +85,7 @@ pub fn is_own_work(read: Point) -> bool {
         some_and_all(source.origins(Reach::Frames), |it| {
             it.caller().is_some()
                 && !matches!(it.op(), Op::Parameter(_))
-                && read.stack().skip(1).any(|call| it.stack().any(|own| own == call))
+                && read.stack().skip(1).any(|call| it.is_under(call))
         })
     };
     source.ty().family().is_some_and(Family::is_future)

@@ -31,26 +31,34 @@ pub struct Abandoned<'p> {
 pub type Writes<'p> = Rc<[(Point<'p>, Vec<Place<'p>>)]>;
 
 pub fn is_reset(step: Point) -> bool {
-    let is_state = || {
-        !matches!(step.operand(0).op(), Op::Local { .. })
-            || step.operand(0).ty().family().is_some_and(Family::is_source)
-    };
+    let target = step.operand(0);
+    let is_state = || !matches!(target.op(), Op::Local { .. }) || target.ty().family().is_some_and(Family::is_source);
+    let is_scratch = || matches!(target.core().effect(), Some(Effect::New(_))) && target.core().shares_turn_with(step);
     match step.op() {
-        Op::Assign | Op::Update(_) => is_state(),
+        Op::Assign => is_state(),
+        Op::Update(_) => is_state() && !is_statistic(target.core()),
         Op::Effect(Effect::Close | Effect::Connect | Effect::Abort) => true,
-        Op::Effect(Effect::Take | Effect::Remove | Effect::Clear) => {
-            !matches!(step.operand(0).core().effect(), Some(Effect::New(_)))
-        }
-        Op::Foreign { is_method: true } => step.users().next().is_none() && is_tested_elsewhere(step.operand(0).core()),
+        Op::Effect(Effect::Take | Effect::Remove | Effect::Clear) => !is_scratch(),
+        Op::Foreign { is_method: true } => step.users().next().is_none() && is_tested_first(target.core()),
         _ => false,
     }
 }
 
-/// Whether a field, of a type that is out of sight, is asked something that decides a branch.
-fn is_tested_elsewhere(read: Point) -> bool {
-    let Some(field) = read.field().filter(|_| read.ty().head.is_foreign()) else { return false };
-    let asked = read.analysis().reads(field).into_iter().flat_map(Point::users).filter(|it| it.operands().len() == 1);
-    asked.flat_map(Point::users).any(|it| matches!(it.op(), Op::When(_)))
+/// Whether a read is of a field that counts something, and that no code acts on.
+fn is_statistic(read: Point) -> bool {
+    let decides =
+        |it: Point| matches!(it.op(), Op::Binary(_) | Op::Range { .. } | Op::Foreign { .. }) || it.effect().is_some();
+    let Some(field) = read.field().filter(|_| matches!(read.ty().family(), Some(Family::Number(_)))) else {
+        return false;
+    };
+    let reads = read.analysis().reads(field).into_iter();
+    !reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user))
+}
+
+/// Whether a read is of a field, of a type that is out of sight, which can make its function give up beforehand.
+fn is_tested_first(read: Point) -> bool {
+    let asks = |test: Point| test.operands().len() == 1 && test.operand(0).core().field() == read.field();
+    read.field().is_some() && read.ty().head.is_foreign() && read.guards().any(|(test, _)| asks(test))
 }
 
 impl<'p> Exchange<'p> {

@@ -112,8 +112,7 @@ impl<'p> Model<'p> {
     /// Whether more is done with a field than to print it or send it on.
     fn decides_something(&'p self, field: Field<'p>) -> bool {
         let decides = |it: Point| {
-            matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Invoke)
-                || (*it.op() == Op::Exit && (it.routine().is_some() || it.function().trait_name().is_some()))
+            matches!(it.op(), Op::Binary(_) | Op::Foreign { .. } | Op::Exit | Op::Invoke)
                 || it.effect().is_some_and(|it| it != Effect::Send)
         };
         let prints = |it: &Point| matches!(it.function().trait_name(), Some("Display" | "Debug" | "Serialize"));
@@ -251,8 +250,9 @@ impl<'p> Store<'p> {
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {
         let counter = if matches!(source.op(), Op::Update(_)) { source.operand(0).core() } else { source };
+        let types = source.analysis().types();
         let is_narrow =
-            [counter.ty(), &self.key_type()].into_iter().any(|it| is_one_byte(it, source.analysis().types()));
+            is_one_byte(counter.ty(), types) || (is_one_byte(&self.key_type(), types) && counter.is_counter());
         match source.op() {
             Op::Effect(Effect::Length) if self.is_access(source) => {
                 Some("the number of entries falls when a reply comes")
@@ -267,7 +267,9 @@ impl<'p> Store<'p> {
             Op::Item(_) => {
                 let mut stores =
                     source.steps().filter(|it| *it.op() == Op::Assign && it.operand(0).core().op() == source.op());
-                let is_torn = source.changes().is_empty() && stores.any(|it| it.counts_up() && it.holds().is_empty());
+                let is_open =
+                    |store: Point<'p>| store.counts_up() && !store.is_always_under(|it| !it.holds().is_empty());
+                let is_torn = !source.ty().is_in_cell && source.changes().is_empty() && stores.any(is_open);
                 (is_torn && !self.is_on_dispatcher(source)).then_some(TORN)
             }
             Op::Field(Key::Field(_)) => {

@@ -20,7 +20,18 @@ pub struct Starved<'p> {
 impl<'p> Point<'p> {
     /// Whether a loop goes on to another turn after this step has turned out so.
     pub(super) fn repeats(self, outcome: &[Case], head: Point<'p>) -> bool {
-        self.walk(outcome, next_turn(head)).is_some()
+        if head.encloses(self) || !head.covers(self) {
+            return self.walk(outcome, next_turn(head)).is_some();
+        }
+        // What a helper has done or gives back may well be what ends its caller's loop.
+        let guards_break = |it: Point<'p>| (*it.op() == Op::Break).then(|| it.to(it.node().guard).operand(0));
+        let exit_tests: Vec<_> = head.turn().filter_map(guards_break).collect();
+        let mut comes_back = |event| match event {
+            Event::Step(step) if self.is_under(step) => Next::Found,
+            Event::Step(step) if head.covers(step) => Next::Go,
+            _ => Next::Stop,
+        };
+        self.walk_guessing(outcome, &|when| !exit_tests.contains(&when.operand(0)), &mut comes_back).is_some()
     }
 
     /// Whether any name that it is computed from says that it is meant to start again.
@@ -162,7 +173,10 @@ impl<'p> Model<'p> {
     /// A step as the loop sees it that it is in, or whose turn is all that its function is for.
     pub(super) fn in_its_loop(&'p self, step: Point<'p>) -> Vec<Point<'p>> {
         step.in_callers(|it| match it.anchor() {
-            _ if it.nearest_loop().is_some() => Next::Found,
+            _ if it.loops().next().is_some() => Next::Found,
+            // Each item of a `for` is a piece of work of its own.
+            top if top.loops().next().is_some_and(|head| head.operands().len() > 0) => Next::Stop,
+            top if top.loops().next().is_some() => Next::Found,
             top if !self.follows_write(top) && top.starters().len() == 1 => Next::Go,
             _ => Next::Stop,
         })
@@ -170,11 +184,10 @@ impl<'p> Model<'p> {
 
     /// Whether a branch drops entries by their age, or sends a heartbeat, and no other part of the loop does.
     fn does_chore(&'p self, race: Point<'p>, branch: u32, head: Point<'p>) -> bool {
-        let is_own_way = |step: Point<'p>| race.stack().any(|it| it == step);
         let after = |branch: u32| {
             let mut steps = Vec::new();
             race.walk(&[Case::Nth(branch)], |event| match event {
-                Event::Step(step) if !is_own_way(step) && head.covers(step) => {
+                Event::Step(step) if !race.is_under(step) && head.covers(step) => {
                     steps.extend(race.stack().any(|it| it.entry() == step.entry()).then_some(step));
                     Next::Go
                 }
@@ -238,9 +251,10 @@ impl<'p> Model<'p> {
                 let goes_on = |(index, it): &&(u32, Point<'p>)| {
                     index != own
                         && !super::exchanges::is_shutdown(*it)
+                        && race.repeats(&[Case::Nth(*index)], head)
                         && race
                             .walk(&[Case::Nth(*index)], |event| match event {
-                                Event::Step(step) if race.stack().any(|it| it == step) => Next::Found,
+                                Event::Step(step) if race.is_under(step) => Next::Found,
                                 Event::Step(step) if head.covers(step) && !replaces.holds(step) => Next::Go,
                                 _ => Next::Stop,
                             })

@@ -103,7 +103,7 @@ impl Model<'_> {
             sender_fields,
             directives,
         };
-        // A thread that waits for graphs may take up another program meanwhile.
+        // A thread that waits for one program's graphs may check another meanwhile, whose cut searches are not the first's.
         Searched::by(|| work(&model)).value
     }
 }

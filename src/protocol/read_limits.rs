@@ -122,12 +122,12 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
         let has_value = !(value.is_nothing() || (*value.op() == Op::Wrap(Case::Ok) && value.operand(0).is_nothing()));
         let is_on_content = || {
             exit.guards().next().is_some_and(|(test, holds)| {
-                !test.operand(0).is(Effect::Race)
-                    && !test.outcome(holds).is_some_and(|(_, failed)| failed)
-                    && reads.iter().any(|it| test.depends_on(*it))
+                let may_be_of_read = (head.encloses(test) && exit.id > read.id) || test.depends_on(read);
+                let is_failure = test.outcome(holds).is_some_and(|(_, failed)| failed);
+                may_be_of_read && !is_failure && !test.operand(0).is(Effect::Race)
             })
         };
-        !is_failure(value) && ((has_value && exit.id > read.id) || (gives_result(head) && is_on_content()))
+        !is_failure(value) && ((has_value && exit.id > read.id) || (is_on_content() && gathers_result(head)))
     };
     let exits = head.turn().filter(|it| matches!(it.op(), Op::Return | Op::Break));
     let counts = head.steps_until(read.id).filter(|it| {
@@ -160,15 +160,32 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
     exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
 }
 
-/// Whether the routine of a step gives back one result, which says more than that it has succeeded.
-fn gives_result(step: Point) -> bool {
-    let declared = &step.analysis().types().signature(step.function()).output;
-    let ty = match step.routine() {
-        Some(_) => step.exit().ty().clone(),
-        None if step.is_async() => declared.element(),
-        None => declared.clone(),
+/// Whether a loop's routine gives back something that the loop fills, and not just a count or a status.
+fn gathers_result<'p>(head: Point<'p>) -> bool {
+    let is_filled = |place: Point<'p>| {
+        let fills = |it: Point| match it.op() {
+            Op::Call(_) | Op::Foreign { is_method: true } => it.operands().len() > 1,
+            op => matches!(op, Op::Lend | Op::Assign | Op::Effect(Effect::Push(_) | Effect::Insert)),
+        };
+        let is_it = |it: Point<'p>| it == place || (it.field().is_some() && it.field() == place.field());
+        head.turn().any(|it| fills(it) && is_it(it.operand(0)))
     };
-    !ty.is_unit() && !ty.is_open() && !ty.is(Family::Stream)
+    let is_buffer = |it: Point<'p>| {
+        let is_kept = it.field().is_some()
+            || (matches!(it.op(), Op::Local { .. }) && it.id < head.id && !it.core().is_receiver());
+        let can_hold_data = it.ty().family().is_none_or(|it| it.is_container() || it == Family::Text);
+        is_kept && can_hold_data && is_filled(it)
+    };
+    let is_error = |it: &Point| matches!(it.core().op(), Op::Wrap(case) if case.is_failure());
+    let mut results = head.exit().operands().filter(|it| it.id > head.id && !is_error(it));
+    results.any(|result| {
+        let mut is_found = false;
+        result.ingredients(Reach::Frames, |it| {
+            is_found |= is_buffer(it);
+            !is_found && (it == result || !head.encloses(it))
+        });
+        is_found
+    })
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.

@@ -3,8 +3,7 @@ use super::{Draft, Label};
 use crate::protocol::Model;
 
 pub fn check<'p>(model: &'p Model<'p>) -> Vec<Draft> {
-    let unexplained = model.limits().iter().filter(|limit| !model.is_explained(limit));
-    let drafts = unexplained.map(|limit| {
+    let drafts = model.unexplained_limits().into_iter().map(|limit| {
         let stores = model.stores().iter().filter(|it| model.leans_on(it, limit)).collect::<Vec<_>>();
         let effects = limit.limiters.iter().filter(|_| !limit.is_direct()).map(|it| it.label("it takes effect here"));
         let leaning =

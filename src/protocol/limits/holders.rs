@@ -159,14 +159,14 @@ pub fn field_given(member: Point<'_>) -> Option<Field<'_>> {
 pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_correction = one.guards().next().is_some_and(|(test, holds)| {
         let is_small = |it: Point| matches!(it.op(), Op::Literal(crate::ir::Literal::Int(0 | 1)));
-        ((test.is(Effect::IsEmpty) && holds) || (matches!(test.op(), Op::Binary(_)) && test.operands().any(is_small)))
-            && (!matches!(
-                outermost(one).users().next().map(Point::op),
-                Some(Op::Member | Op::Call(_) | Op::Local { .. })
-            ) || test
-                .operands()
-                .filter_map(|it| it.core().field())
-                .any(|it| holders.first() == Some(&Holder::Field(it))))
+        let finds_too_few = match test.op() {
+            Op::Binary(_) => test.operands().any(is_small),
+            _ => test.is(Effect::IsEmpty) && holds,
+        };
+        let is_new_value =
+            matches!(outermost(one).users().next().map(Point::op), Some(Op::Member | Op::Call(_) | Op::Local { .. }));
+        let mut tested = test.operands().filter_map(|it| it.core().field());
+        finds_too_few && (!is_new_value || tested.any(|it| holders.first() == Some(&Holder::Field(it))))
     });
     let is_counter = |it: &Holder<'p>| {
         it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))

@@ -3,12 +3,10 @@
 mod holders;
 mod reasons;
 
-use std::cell::OnceCell;
-
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
-use crate::analysis::{Following, Path, Point, Reach, certain, union};
+use crate::analysis::{Following, Once, Path, Point, Reach, certain, union};
 use crate::base::{Location, some_and_all};
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
@@ -25,7 +23,7 @@ pub struct Limit<'p> {
     holders: Vec<Holder<'p>>,
     /// The calls that enforce it.
     pub limiters: Vec<Point<'p>>,
-    comment: OnceCell<Option<String>>,
+    comment: Once<Option<String>>,
 }
 
 impl<'p> Limit<'p> {
@@ -90,7 +88,7 @@ impl<'p> Model<'p> {
                     literal: Some(literal),
                     holders,
                     limiters,
-                    comment: OnceCell::new(),
+                    comment: Once::default(),
                 })
             };
             let defaults = self
@@ -148,7 +146,7 @@ impl<'p> Model<'p> {
             literal: None,
             holders: vec![Holder::Field(field)],
             limiters,
-            comment: OnceCell::new(),
+            comment: Once::default(),
         })
     }
 

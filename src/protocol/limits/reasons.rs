@@ -2,7 +2,7 @@
 
 use super::holders::field_given;
 use super::{Holder, Limit};
-use crate::analysis::{Following, Point, Reach};
+use crate::analysis::{Following, Point, Reach, certain};
 use crate::base::Location;
 use crate::hir::{Field, Func};
 use crate::ir::{Literal, Op};
@@ -31,6 +31,10 @@ pub enum Explainer {
 impl<'p> Model<'p> {
     pub fn is_explained(&'p self, limit: &Limit<'p>) -> bool {
         self.is_pinned(limit) || limit.comment().is_some()
+    }
+
+    pub fn unexplained_limits(&'p self) -> Vec<&'p Limit<'p>> {
+        certain(self.limits(), |it| (!self.is_explained(it)).then_some(it))
     }
 
     /// By an `assume` or a `const` assertion.
@@ -87,7 +91,7 @@ impl<'p> Model<'p> {
 impl<'p> Limit<'p> {
     /// The reason that a comment gives for it.
     pub fn comment(&self) -> Option<String> {
-        self.comment.get_or_init(|| self.find_comment()).clone()
+        self.comment.get(|| self.find_comment()).clone()
     }
 
     fn fields(&self) -> impl Iterator<Item = Field<'p>> {

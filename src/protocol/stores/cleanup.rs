@@ -42,9 +42,16 @@ impl<'p> Store<'p> {
                 Op::Binary(_) if test.operand(1).constant().is_some_and(|it| it <= 1.0) => test.operand(0).core(),
                 _ => test,
             };
+            let look = if look.is(Effect::Search) { look.operand(0).core() } else { look };
             let is_look = matches!(
                 look.effect()?,
-                Effect::IsEmpty | Effect::Length | Effect::Contains | Effect::Entry | Effect::Get | Effect::Peek
+                Effect::Scan
+                    | Effect::IsEmpty
+                    | Effect::Length
+                    | Effect::Contains
+                    | Effect::Entry
+                    | Effect::Get
+                    | Effect::Peek
             );
             (is_look && self.is_access(look) && self.is_access(*removal)).then_some(look)
         };

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::waits::Hop;
 use super::{Fact, Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Following, Path, Point, Reach, Summary, Use};
-use crate::base::Answer;
+use crate::base::{Answer, some_and_all};
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
 use crate::protocol::events::Input;
@@ -288,7 +288,7 @@ fn tests_age<'p>(used: &Use<'p>, entry: Point<'p>) -> bool {
     match used.user.op() {
         Op::Effect(Effect::Sleep | Effect::Timeout) => value.ty().is(Family::Instant),
         Op::Effect(Effect::Read(_)) | Op::Await => value.ty().is(Family::Timer),
-        _ => comparisons_after(used.user).into_iter().any(is_with_clock),
+        _ => comparisons_after(used.user).into_iter().any(|it| !only_logs(it) && is_with_clock(it)),
     }
 }
 
@@ -297,9 +297,9 @@ fn comparisons_after(step: Point<'_>) -> Vec<Point<'_>> {
     let (mut found, mut pending, mut seen) = (Vec::new(), vec![step], FxHashSet::default());
     while let Some(step) = pending.pop() {
         match step.op() {
+            Op::Binary(operator) if operator.is_equality() => {}
             Op::Binary(operator) if operator.is_ordering() => found.push(step),
             Op::Foreign { .. } if step.name() == "is_zero" => found.push(step),
-            Op::Binary(operator) if operator.is_equality() => {}
             Op::Binary(_) | Op::Effect(Effect::Elapsed | Effect::InUnits(_)) => {
                 let users = step.flow(Following::Parts).uses.into_iter().map(|it| it.user);
                 pending.extend(users.filter(|it| seen.insert(it.site())));
@@ -308,4 +308,11 @@ fn comparisons_after(step: Point<'_>) -> Vec<Point<'_>> {
         }
     }
     found
+}
+
+/// Whether nothing turns on a test but a line in the log, which is a call that has lost its arguments.
+fn only_logs(test: Point) -> bool {
+    let is_idle = |it: Point| *it.op() == Op::Foreign { is_method: false } && it.operands().len() == 0;
+    let is_empty = |when: Point| when.steps_until(when.exit().id).filter(|it| it.node().guard == when.id).all(is_idle);
+    some_and_all(test.users(), |it| matches!(it.op(), Op::When(_)) && is_empty(it))
 }

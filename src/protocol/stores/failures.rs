@@ -97,7 +97,12 @@ impl<'p> Store<'p> {
             .filter(|_| self.resolver == Some(Resolver::Callback))
             .flat_map(|it| it.value.routines().to_vec());
         let in_callbacks = callbacks.flat_map(Point::steps).filter(|it| it.operand(0).ty().is(Family::Oneshot));
-        let looks_first = |send: Point<'p>| send.guards().any(|(test, holds)| test.is(Effect::IsGone) && !holds);
+        let looks_first = |send: Point<'p>| {
+            let is_its_test =
+                |test: Point<'p>| test.is(Effect::IsGone) && test.operand(0).core() == send.operand(0).core();
+            let look = send.guards().find(|(test, holds)| !holds && is_its_test(*test));
+            look.is_some_and(|(test, _)| test.steps_until(send.id).all(|it| *it.op() != Op::Await))
+        };
         let completions = own.chain(in_callbacks).filter(|it| it.is(Effect::Send) && !looks_first(*it));
         completions.flat_map(|it| consequences(it, Case::Err, |it| *it.op() == Op::Panic || leaves(it))).collect()
     }
@@ -133,10 +138,17 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
             .trace(Path::new(), Reach::Frames, goes_on)
             .any(|(end, path)| end.site() == value.site() && !path.contains(&Key::Error))
     };
+    let mut decided = FxHashSet::default();
+    value.walk_guessing(&[case], &|_| false, &mut |event| match event {
+        Event::Step(step) if !matches!(step.op(), Op::Next(_)) => {
+            decided.extend(matches!(step.op(), Op::When(_)).then(|| step.condition().0));
+            Next::Go
+        }
+        _ => Next::Stop,
+    });
     let (tests, dependence) = (Memo::default(), Dependence::on([value]));
     let is_about = |test: Point<'p>| {
-        let is_of_it = || matches!(test.core().op(), Op::Is(_)) && is_it(test.core().operand(0));
-        tests.get(test, || is_of_it() || dependence.holds(test))
+        decided.contains(&test) || tests.get(test, || matches!(test.op(), Op::Is(_)) && is_it(test.operand(0)))
     };
     let is_assertion =
         |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));

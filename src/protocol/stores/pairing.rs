@@ -314,7 +314,7 @@ impl<'p> Store<'p> {
         let (takes, mut is_looped) = (super::cleanup::among(self.removals()), false);
         let again = put.at.walk(&[], |event| match event {
             Event::Step(step) if takes.holds(step) => Next::Stop,
-            Event::Step(step) if step.site() == put.at.site() || put.at.stack().any(|it| it == step) => Next::Found,
+            Event::Step(step) if step.site() == put.at.site() || put.at.is_under(step) => Next::Found,
             Event::Step(step) => {
                 is_looped |= step.node().turn != 0;
                 if matches!(step.op(), Op::Next(_)) && step.function() != put.at.function() {

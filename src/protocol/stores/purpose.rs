@@ -150,9 +150,7 @@ impl<'p> Store<'p> {
                         (it.is_read() || it.is(Effect::Advance) || matches!(it.effect(), Some(Effect::Pop(_))))
                             && !is_entry(it)
                     };
-                    let takes_each = head
-                        .turn()
-                        .any(|it| is_entry(it) || take.at.stack().any(|call| call == it) || it == at.anchor());
+                    let takes_each = head.turn().any(|it| is_entry(it) || take.at.is_under(it) || it == at.anchor());
                     let is_fed = || head.turn().any(|it| is_news(it) || (!is_entry(it) && self.model.reads.holds(it)));
                     let varies = || {
                         completion
