@@ -324,3 +324,14 @@ fn a_store_is_unknown_to_every_rule_that_relies_on_a_search_that_was_cut_short()
     assert_eq!(verdicts(3), ["reported", "reported"]);
     assert_eq!(verdicts(30_000), ["unknown", "unknown"]);
 }
+
+#[test]
+fn a_time_that_is_made_from_itself_is_followed_once() {
+    let code = "async fn f(mut timeout: Duration) {
+        for _ in 0..3 {
+            timeout = Instant::now() + Duration::from_secs(timeout);
+            timeout_at(timeout, step()).await;
+        }
+    }";
+    assert_eq!(beside_a_healthy_file(&Project::with(&[("a.rs", code)])).0, 1);
+}

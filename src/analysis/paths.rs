@@ -157,7 +157,16 @@ impl<'p> Facts<'p> {
             Op::Merge | Op::Exit if to.node().before.len() == to.operands().len() => {
                 let edge = to.node().before.iter().position(|it| *it == from.id).unwrap_or_default();
                 facts.set(to, self.tag(to.operand(edge)));
+                let tuple =
+                    Some(to.operand(edge).core()).filter(|it| matches!(it.op(), Op::Make { variant: None, .. }));
+                for part in to.users() {
+                    if let Op::Field(Key::Nth(index)) = *part.op() {
+                        facts.set(part, tuple.map(|it| self.tag(it.operand(index as usize))).unwrap_or_default());
+                    }
+                }
             }
+            // That was settled where the ways met.
+            Op::Field(Key::Nth(_)) if *to.operand(0).op() == Op::Merge => {}
             Op::Assign if matches!(to.operand(0).op(), Op::Local { .. }) => {
                 facts.set(to.operand(0), self.tag(to.operand(1)))
             }

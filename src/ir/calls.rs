@@ -179,6 +179,9 @@ impl<'p> Builder<'p, '_> {
                 Argument::Written(node) if self.body.node(self.written_as(node)).kind == Kind::Closure => {
                     self.closure(self.written_as(node), &expected.substitute(&bound))
                 }
+                Argument::Written(node) if self.is_library_function(node, &expected) => {
+                    self.closure_calling(node, &expected.substitute(&bound))
+                }
                 other => self.lower(other),
             };
             let operand = if self.ty(operand).head == expected.head {

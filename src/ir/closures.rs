@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::calls::{Argument, Arguments};
-use super::graph::{Id, NOTHING, Op};
+use super::graph::{Id, Ids, NOTHING, Op};
 use crate::knowledge::{Family, Ty};
 use crate::syntax::tree::{Kind, NodeId};
 
@@ -38,8 +38,28 @@ impl Builder<'_, '_> {
     }
 
     pub fn closure(&mut self, node: NodeId, expected: &Ty) -> Id {
+        self.callable(node, expected, |it, inputs| it.parameters_and_body(node, inputs))
+    }
+
+    /// Whether a path such as `Vec::clear` is given where a closure is expected.
+    pub fn is_library_function(&self, node: NodeId, expected: &Ty) -> bool {
+        let Kind::Path(path) = &self.body.node(node).kind else { return false };
+        matches!(expected.family(), Some(Family::Callback | Family::Handler))
+            && self.resolve(path).functions().is_empty()
+    }
+
+    /// The closure that such a path is short for.
+    pub fn closure_calling(&mut self, path: NodeId, expected: &Ty) -> Id {
+        self.callable(path, expected, |it, inputs| {
+            let parameters: Ids =
+                (0..).zip(inputs).map(|(index, ty)| it.add(Op::Parameter(index), &[], ty.clone())).collect();
+            it.apply(Argument::Written(path), &parameters)
+        })
+    }
+
+    fn callable(&mut self, node: NodeId, expected: &Ty, inside: impl FnOnce(&mut Self, &[Ty]) -> Id) -> Id {
         let (outer, inputs) = (std::mem::replace(&mut self.range, self.body.node(node).range), expected.argument(0));
-        let entry = self.routine(false, |it| it.parameters_and_body(node, inputs.arguments()));
+        let entry = self.routine(false, |it| inside(it, inputs.arguments()));
         let result = self.nodes.last().map(|exit| exit.ty.clone()).unwrap_or_default();
         let family = if expected.is(Family::Callback) { Family::Callback } else { Family::Handler };
         let closure = self.add(Op::Routine(entry), &[], Ty::library(family, [inputs, result]));

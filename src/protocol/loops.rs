@@ -24,8 +24,9 @@ impl<'p> Point<'p> {
             return self.walk(outcome, next_turn(head)).is_some();
         }
         // What a helper has done or gives back may well be what ends its caller's loop.
-        let guards_break = |it: Point<'p>| (*it.op() == Op::Break).then(|| it.to(it.node().guard).operand(0));
-        let exit_tests: Vec<_> = head.turn().filter_map(guards_break).collect();
+        let is_exit =
+            |it: &Point| matches!(it.op(), Op::Break | Op::Return) && *it.operand(0).op() != Op::Wrap(Case::Err);
+        let exit_tests: Vec<_> = head.turn().filter(is_exit).map(|it| it.to(it.node().guard).operand(0)).collect();
         let mut comes_back = |event| match event {
             Event::Step(step) if self.is_under(step) => Next::Found,
             Event::Step(step) if head.covers(step) => Next::Go,

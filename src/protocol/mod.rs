@@ -2,6 +2,7 @@
 
 mod assumptions;
 mod budgets;
+mod counters;
 mod deadlines;
 mod events;
 mod exchanges;

@@ -37,7 +37,11 @@ impl<'p> Store<'p> {
                 let last = steps.last().copied().unwrap_or(head);
                 let exit = steps.iter().find(is_jump).copied().unwrap_or(if head.encloses(last) { last } else { head });
                 let is_on_purpose = exit.causes().take(1).any(|it| !it.depends_on(read) && is_shutdown(it));
-                exits.extend((!is_on_purpose).then_some([read, exit, last]));
+                // A socket that has nothing more for now has not ended.
+                let is_pause = exit
+                    .guards()
+                    .any(|(test, holds)| holds && test.operands().chain([test]).any(|it| it.name() == "WouldBlock"));
+                exits.extend((!is_on_purpose && !is_pause).then_some([read, exit, last]));
             }
         }
         exits.into_iter().min_by_key(|it| it[1].location())
