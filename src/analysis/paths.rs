@@ -46,10 +46,6 @@ impl<'p> Point<'p> {
         Facts::default().tag(self).first().copied()
     }
 
-    fn is_written_out(self) -> bool {
-        matches!(self.op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_))
-    }
-
     /// Looks for a way on from here, where its own value is `outcome`. It leads out to callers on the same task,
     /// and into the helpers that are given that value.
     pub fn walk(self, outcome: &[Case], mut visit: impl FnMut(Event<'p>) -> Next) -> Walk<'p> {
@@ -128,7 +124,9 @@ impl<'p> Facts<'p> {
                 .map(resume)
                 .collect();
         }
-        let is_decided = |it: Point<'p>| !it.core().is_written_out() && !self.tag(it).is_empty();
+        let is_decided = |it: Point<'p>| {
+            !matches!(it.core().op(), Op::Literal(_) | Op::Make { .. } | Op::Wrap(_)) && !self.tag(it).is_empty()
+        };
         if !is_resumed && matches!(point.op(), Op::Call(_)) && point.operands().any(is_decided) {
             let entries: Vec<_> =
                 point.runs().into_iter().filter(|it| it.caller() == Some(point)).map(|it| (it, self.clone())).collect();
@@ -224,7 +222,9 @@ impl<'p> Facts<'p> {
                 value.caller().map(|it| self.tag(it.operand(index as usize))).unwrap_or_default()
             }
             Op::Local { .. } if value.assignments().next().is_some() => Tag::new(),
-            Op::Local { .. } if value.core().is_written_out() && value.users().any(|it| *it.op() == Op::Lend) => {
+            Op::Local { .. }
+                if matches!(value.core().op(), Op::Literal(_)) && value.users().any(|it| *it.op() == Op::Lend) =>
+            {
                 Tag::new()
             }
             Op::Await | Op::Output | Op::Effect(Effect::BlockOn) => inner(),

@@ -227,7 +227,7 @@ fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
                 _ if is_given(end) => is_found = true,
                 Op::Effect(Effect::Time(_)) => pending.push(end.operand(0)),
                 Op::Binary(Operator::Add) if end.operand(0).core().is(Effect::Now) => pending.push(end.operand(1)),
-                Op::Binary(_) | Op::Update(_) => return false,
+                Op::Binary(_) | Op::Update(_) if end.constant().is_none() => return false,
                 _ => {}
             }
         }

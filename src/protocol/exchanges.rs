@@ -52,7 +52,8 @@ fn is_statistic(read: Point) -> bool {
         return false;
     };
     let reads = read.analysis().reads(field).into_iter();
-    !reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user))
+    !field.owner().implements("PartialEq")
+        && !reads.flat_map(|it| it.flow(Following::Parts).uses).any(|it| decides(it.user))
 }
 
 /// Whether a read is of a field, of a type that is out of sight, which can make its function give up beforehand.

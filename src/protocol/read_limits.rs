@@ -160,32 +160,33 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
     exits.into_iter().any(is_result) || is_counted() || is_on_buffer()
 }
 
-/// Whether a loop's routine gives back something that the loop fills, and not just a count or a status.
+/// Whether a loop fills something that is used once it is over, in a routine that gives a value back.
 fn gathers_result<'p>(head: Point<'p>) -> bool {
-    let is_filled = |place: Point<'p>| {
-        let fills = |it: Point| match it.op() {
-            Op::Call(_) | Op::Foreign { is_method: true } => it.operands().len() > 1,
-            op => matches!(op, Op::Lend | Op::Assign | Op::Effect(Effect::Push(_) | Effect::Insert)),
-        };
-        let is_it = |it: Point<'p>| it == place || (it.field().is_some() && it.field() == place.field());
-        head.turn().any(|it| fills(it) && is_it(it.operand(0)))
+    let fills = |it: &Point| match it.op() {
+        Op::Call(_) | Op::Foreign { is_method: true } => it.operands().len() > 1,
+        op => matches!(op, Op::Lend | Op::Assign | Op::Update(_) | Op::Effect(Effect::Push(_) | Effect::Insert)),
     };
-    let is_buffer = |it: Point<'p>| {
-        let is_kept = it.field().is_some()
-            || (matches!(it.op(), Op::Local { .. }) && it.id < head.id && !it.core().is_receiver());
-        let can_hold_data = it.ty().family().is_none_or(|it| it.is_container() || it == Family::Text);
-        is_kept && can_hold_data && is_filled(it)
+    let end = head.turn_end().unwrap_or(head.id);
+    let is_used_later = |place: Point<'p>| match place.op() {
+        Op::Local { .. } => {
+            place.users().any(|it| it.id > end) || (place.core().passing().is_some() && place.ty().is(Family::Queue))
+        }
+        _ => head.to(end).steps_until(head.exit().id).any(|it| it.op() == place.op()),
     };
-    let is_error = |it: &Point| matches!(it.core().op(), Op::Wrap(case) if case.is_failure());
-    let mut results = head.exit().operands().filter(|it| it.id > head.id && !is_error(it));
-    results.any(|result| {
-        let mut is_found = false;
-        result.ingredients(Reach::Frames, |it| {
-            is_found |= is_buffer(it);
-            !is_found && (it == result || !head.encloses(it))
-        });
-        is_found
-    })
+    let can_hold_data = |it: &Point| it.ty().family().is_none_or(|it| it.is_container() || it == Family::Text);
+    let mut filled = head.turn().filter(fills).map(|it| it.operand(0)).filter(can_hold_data).filter_map(whole_of);
+    let is_value =
+        |it: Point| !matches!(it.core().op(), Op::Wrap(case) if case.is_failure() || it.core().operand(0).is_nothing());
+    head.exit().operands().any(|it| it.id > end && is_value(it)) && filled.any(is_used_later)
+}
+
+/// The local, or the field of `self`, that a place is a part of.
+fn whole_of(part: Point<'_>) -> Option<Point<'_>> {
+    let mut around = std::iter::successors(Some(part), |it| Some(it.operand(0)).filter(|it| !it.is_nothing()));
+    let is_whole = |it: &Point| {
+        matches!(it.op(), Op::Local { .. }) || (it.field().is_some() && it.operand(0).core().is_receiver())
+    };
+    around.find(is_whole).filter(|it| !it.core().is_receiver())
 }
 
 /// Whether a loop around it looks at the clock to decide whether to go on, other than to start this timer.

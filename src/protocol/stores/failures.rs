@@ -147,18 +147,24 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
         _ => Next::Stop,
     });
     let (tests, dependence) = (Memo::default(), Dependence::on([value]));
-    let is_about = |test: Point<'p>| {
-        decided.contains(&test) || tests.get(test, || matches!(test.op(), Op::Is(_)) && is_it(test.operand(0)))
+    let is_tested = |test: Point<'p>| tests.get(test, || matches!(test.op(), Op::Is(_)) && is_it(test.operand(0)));
+    let is_about = |test: Point<'p>| decided.contains(&test) || is_tested(test);
+    // A test can be decided by something else on the way, such as a flag that is set whatever happens.
+    let happens_anyway = |step: Point<'p>| {
+        let reaches = |event| match event {
+            Event::Step(it) if it == step => Next::Found,
+            Event::Step(it) if !matches!(it.op(), Op::Next(_)) => Next::Go,
+            _ => Next::Stop,
+        };
+        value.walk(case.opposite().as_slice(), reaches).is_some()
     };
     let is_assertion =
         |when: Point<'p>| when.graph().after(when.id).iter().any(|it| when.to(*it).name().starts_with("assert"));
     value.walk(&[case], |event| match event {
         Event::Step(step) if is_wanted(step) => {
-            let is_caused = step
-                .guards()
-                .take(if step.name().starts_with("assert") { 2 } else { 1 })
-                .any(|(test, _)| is_about(test))
-                || step.stack().skip(1).any(|it| it.guards().take(1).any(|(test, _)| is_about(test)));
+            let own = step.guards().take(if step.name().starts_with("assert") { 2 } else { 1 });
+            let mut guards = own.chain(step.stack().skip(1).flat_map(|it| it.guards().take(1)));
+            let is_caused = guards.any(|(test, _)| is_tested(test) || (is_about(test) && !happens_anyway(step)));
             found.extend(is_caused.then_some(step));
             Next::Stop
         }
