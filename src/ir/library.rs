@@ -153,6 +153,12 @@ impl Builder<'_, '_> {
                 effect = Effect::Pop(End::Front)
             }
             Effect::Take if subject.is(Family::Iterator) => effect = Effect::Scan,
+            Effect::Insert if self.node(first).op == Op::Effect(Effect::Entry) => {
+                if let [map, key] = self.node(first).operands[..] {
+                    let key = self.ty(key).clone();
+                    self.hint(map, |own| Ty::new(own.head, [key.clone(), given.clone()]));
+                }
+            }
             Effect::Push(_) | Effect::Insert => {
                 let key = operands.get(1).filter(|_| subject.is(Family::Map)).map(|it| self.ty(*it).clone());
                 self.hint(first, |own| Ty::new(own.head, key.iter().cloned().chain([given.clone()])));

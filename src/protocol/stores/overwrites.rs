@@ -64,7 +64,10 @@ impl<'p> Store<'p> {
         let is_old =
             |it: Point<'p>| self.is_access(it) || self.accesses.iter().any(|access| access.site() == it.site());
         let looks = super::cleanup::among(
-            self.accesses.iter().copied().filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert))),
+            self.accesses
+                .iter()
+                .copied()
+                .filter(|it| !matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert | Effect::Length))),
         );
 
         let is_taken_first = |step: Point<'p>| {

@@ -195,7 +195,8 @@ impl<'p> Store<'p> {
             });
             locks.into_iter().any(|it| it.operand(0).places(Reach::Callers).iter().any(|it| own.contains(it)))
         };
-        own.contains(&self.place) || self.replies().any(|it| guards(it.at))
+        let is_on_way = |access: &Point<'p>| access.operand(0).comes_from(Reach::Frames, |it| it.site() == lock.site());
+        own.contains(&self.place) || self.accesses.iter().any(is_on_way) || self.replies().any(|it| guards(it.at))
     }
 
     /// Whether a reply that finds no waiter is stored.
