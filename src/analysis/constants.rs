@@ -47,8 +47,7 @@ impl<'p> Evaluation<'p> {
     fn value(&mut self, point: Point<'p>) -> Numbers<'p> {
         let mut all = Numbers::default();
         let origins = point.trace(Path::new(), self.reach, |it, _| {
-            if let Op::Item(item) = it.op() {
-                let item = it.analysis().program.function(*item);
+            if let Some(item) = it.item() {
                 self.constants.extend(Some(item).filter(|it| !self.constants.contains(it)));
             }
             self.fuel.burn()

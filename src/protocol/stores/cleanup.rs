@@ -176,7 +176,7 @@ impl<'p> Store<'p> {
 
     /// Whether a step is part of a retry that replaces the entry, since its key is the same on each turn.
     fn is_put_again(&'p self, timer: Timer<'p>, step: Point<'p>) -> bool {
-        let Some(head) = timer.step_in_loop().and_then(|it| it.loops().next()) else { return false };
+        let Some(head) = timer.site().nearest_loop() else { return false };
         let varies = |it: Point<'p>| {
             let is_plain = it.op().is_transparent()
                 || matches!(it.op(), Op::Make { .. } | Op::Literal(_) | Op::Item(_) | Op::Parameter(_));

@@ -164,7 +164,8 @@ fn consequences<'p>(value: Point<'p>, case: Case, is_wanted: impl Fn(Point<'p>) 
         Event::Step(step) if is_wanted(step) => {
             let own = step.guards().take(if step.name().starts_with("assert") { 2 } else { 1 });
             let mut guards = own.chain(step.stack().skip(1).flat_map(|it| it.guards().take(1)));
-            let is_caused = guards.any(|(test, _)| is_tested(test) || (is_about(test) && !happens_anyway(step)));
+            let is_caused =
+                guards.any(|(test, _)| is_tested(test) || (decided.contains(&test) && !happens_anyway(step)));
             found.extend(is_caused.then_some(step));
             Next::Stop
         }

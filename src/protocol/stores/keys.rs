@@ -59,7 +59,7 @@ impl<'p> Store<'p> {
                     source.steps().filter(|it| *it.op() == Op::Assign && it.operand(0).core().op() == source.op());
                 let is_open =
                     |store: Point<'p>| store.counts_up() && !store.is_always_under(|it| !it.holds().is_empty());
-                let is_torn = !source.ty().is_in_cell && source.changes().is_empty() && stores.any(is_open);
+                let is_torn = !source.ty().is_in_cell && is_read_apart(source) && stores.any(is_open);
                 (is_torn && !self.is_on_dispatcher(source)).then_some(TORN)
             }
             Op::Field(Key::Field(_)) => {
