@@ -190,7 +190,8 @@ impl<'a> Expander<'a> {
                         output.push(Piece { is_joined: false, ..own(name) });
                         continue;
                     };
-                    let needs_brackets = *is_expression && tokens.len() > 1;
+                    // A block needs none, and must stay one to end a statement.
+                    let needs_brackets = *is_expression && group_length(tokens).max(1) < tokens.len();
                     let bracket =
                         |kind, text| needs_brackets.then(|| Piece { kind, text, is_joined: false, ..own(first) });
                     output.extend(bracket(Open(b'('), "("));
