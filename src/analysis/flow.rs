@@ -44,6 +44,14 @@ pub struct Flow<'p> {
     pub is_cut_short: bool,
 }
 
+/// A clone shows what is in a place, but whoever keeps it has a place of its own.
+enum Clones<'p> {
+    AreTheSame,
+    /// Until all else has been seen.
+    Waiting(Vec<Point<'p>>),
+    BeingFollowed,
+}
+
 struct Search<'p, 'a> {
     is_of_interest: &'a dyn Fn(&Ty) -> bool,
     following: Following,
@@ -52,6 +60,7 @@ struct Search<'p, 'a> {
     fuel: &'a mut Fuel,
     seen: FxHashSet<(Identity, Path)>,
     entered: FxHashSet<((FnId, Id), usize, Path)>,
+    clones: Clones<'p>,
 }
 
 impl<'p> Flow<'p> {
@@ -59,45 +68,26 @@ impl<'p> Flow<'p> {
         Flow::of_interest(seeds.into_iter().collect(), following, &|_| true)
     }
 
-    /// Follows a part into a function only if its type is of interest.
+    /// Follows a part into a function, or a place anywhere, only if its type is of interest.
     pub fn of_interest(
         seeds: Vec<(Point<'p>, Path)>,
         following: Following,
         is_of_interest: &dyn Fn(&Ty) -> bool,
     ) -> Flow<'p> {
-        Flow::search(seeds, following, is_of_interest, &mut Fuel::default())
+        Search::new(following, is_of_interest, &mut Fuel::default()).run(seeds)
+    }
+
+    /// A call out of sight may give a place back under another name, or something else. The next known type tells.
+    pub fn of_place(seeds: Vec<(Point<'p>, Path)>, ty: &Ty) -> Flow<'p> {
+        let Some(program) = seeds.first().map(|it| it.0.analysis().program) else { return Flow::default() };
+        let clones = if may_be_handle(ty) { Clones::AreTheSame } else { Clones::Waiting(Vec::new()) };
+        Search { clones, ..Search::new(Following::Place, &|it| it.may_be(ty, program), &mut Fuel::default()) }
+            .run(seeds)
     }
 
     /// For a search that is made of many flows.
     pub fn sharing(fuel: &mut Fuel, seed: (Point<'p>, Path), following: Following) -> Flow<'p> {
-        Flow::search(vec![seed], following, &|_| true, fuel)
-    }
-
-    fn search(
-        seeds: Vec<(Point<'p>, Path)>,
-        following: Following,
-        is_of_interest: &dyn Fn(&Ty) -> bool,
-        fuel: &mut Fuel,
-    ) -> Flow<'p> {
-        fuel.add_seeds(seeds.len());
-        let mut search = Search {
-            fuel,
-            is_of_interest,
-            following,
-            flow: Flow::default(),
-            pending: VecDeque::new(),
-            seen: FxHashSet::default(),
-            entered: FxHashSet::default(),
-        };
-        seeds.into_iter().for_each(|(point, path)| search.reach(point, Some(path)));
-        while let Some((value, path)) = search.pending.pop_front() {
-            if search.fuel.is_spent() {
-                search.flow.is_cut_short = true;
-                break;
-            }
-            search.spread(value, &path);
-        }
-        search.flow
+        Search::new(following, &|_| true, fuel).run(vec![seed])
     }
 
     /// The steps that act on the value itself.
@@ -112,9 +102,36 @@ impl<'p> Point<'p> {
     }
 }
 
-impl<'p> Search<'p, '_> {
+impl<'p, 'a> Search<'p, 'a> {
+    fn new(following: Following, is_of_interest: &'a dyn Fn(&Ty) -> bool, fuel: &'a mut Fuel) -> Self {
+        let (flow, pending, seen, entered) = Default::default();
+        Search { is_of_interest, following, flow, pending, fuel, seen, entered, clones: Clones::AreTheSame }
+    }
+
+    fn run(mut self, seeds: Vec<(Point<'p>, Path)>) -> Flow<'p> {
+        self.fuel.add_seeds(seeds.len());
+        self.spread_from(seeds);
+        if let Clones::Waiting(clones) = std::mem::replace(&mut self.clones, Clones::BeingFollowed) {
+            self.spread_from(clones.into_iter().map(|it| (it, Path::new())).collect());
+        }
+        self.flow
+    }
+
+    fn spread_from(&mut self, seeds: Vec<(Point<'p>, Path)>) {
+        seeds.into_iter().for_each(|(point, path)| self.reach(point, Some(path)));
+        while let Some((value, path)) = self.pending.pop_front() {
+            if self.fuel.is_spent() {
+                self.flow.is_cut_short = true;
+                break;
+            }
+            self.spread(value, &path);
+        }
+    }
+
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
         self.fuel.burn();
+        let is_place = self.following == Following::Place;
+        let path = path.filter(|it| !(is_place && it.is_empty()) || (self.is_of_interest)(point.ty()));
         if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), Path::from_slice(path)))) {
             self.pending.push_back((point, path));
         }
@@ -154,6 +171,10 @@ impl<'p> Search<'p, '_> {
 
     /// Follows the value through one user. False if that is a use to report.
     fn pass(&mut self, user: Point<'p>, position: usize, path: &Path) -> bool {
+        if let (Op::Copy, [], Clones::Waiting(clones)) = (user.op(), &path[..], &mut self.clones) {
+            clones.push(user);
+            return true;
+        }
         let (same, is_part) = (Some(Path::from_slice(path)), self.following == Following::Parts && path.is_empty());
         let is_future = matches!(self.following, Following::Future | Following::Downward) && path.is_empty();
         let part = |key| inside(path, key).or(same.clone().filter(|_| is_part));
@@ -260,6 +281,7 @@ impl<'p> Search<'p, '_> {
     fn store(&mut self, at: Point<'p>, key: Key, path: &Path) -> Option<Path> {
         let analysis = at.analysis();
         match key {
+            Key::Field(_) if matches!(self.clones, Clones::BeingFollowed) => None,
             Key::Field(id) if !matches!(self.following, Following::Parts | Following::Downward) => {
                 let field = analysis.program.field(id);
                 if analysis.types().field(field).is_generic() && matches!(at.op(), Op::Make { .. }) {
@@ -295,7 +317,11 @@ impl<'p> Search<'p, '_> {
     /// The value is now in the place that `target` refers to.
     fn fill(&mut self, target: Point<'p>, path: &Path) {
         let is_confined = matches!(self.following, Following::Parts | Following::Downward);
+        let is_generic =
+            |place: Point<'p>| place.field().is_some_and(|it| place.analysis().types().field(it).is_generic());
         target.retrace(Reach::Frames, |place, inner| match place.op() {
+            // Of all the holders of a generic type, it is in the one that the call was made on.
+            Op::Field(_) if place.caller().is_some() && is_generic(place) => true,
             Op::Field(key @ Key::Field(_)) => {
                 let whole = path.iter().chain(inner).copied().collect();
                 if !is_confined {
@@ -307,7 +333,16 @@ impl<'p> Search<'p, '_> {
                 self.reach(place, Some(path.clone()));
                 place != target || place.operand(0).core().field().is_some()
             }
+            Op::Local { .. } if !is_confined => {
+                self.reach(place, Some(path.iter().chain(inner).copied().collect()));
+                true
+            }
             _ => true,
         });
     }
+}
+
+/// Whether a change to a clone can show in the original. A library's map may be shared inside.
+fn may_be_handle(ty: &Ty) -> bool {
+    ty.is_locked || !(ty.declared().is_some() || (ty.is(Family::Queue) && !ty.is_shared))
 }

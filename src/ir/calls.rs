@@ -172,7 +172,12 @@ impl<'p> Builder<'p, '_> {
     }
 
     fn call_own(&mut self, functions: &[Func<'p>], name: &str, arguments: &[Argument]) -> Id {
-        let (signature, mut bound, mut operands) = (self.types.signature(functions[0]), Vec::new(), Ids::new());
+        // Of several impls, none speaks for the others.
+        let is_declaration = |it: &&Func<'p>| it.owner().is_some_and(|it| it.kind() == TypeKind::Trait);
+        let mut impls = functions.iter().filter(|it| !is_declaration(it));
+        let sole = impls.next().filter(|_| impls.next().is_none());
+        let signature = self.types.signature(*sole.or(functions.iter().find(is_declaration)).unwrap_or(&functions[0]));
+        let (mut bound, mut operands) = (Vec::new(), Ids::new());
         for (index, &argument) in arguments.iter().enumerate() {
             let expected = signature.parameters.get(index).cloned().unwrap_or_default();
             let operand = match argument {

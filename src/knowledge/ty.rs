@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Family, names};
-use crate::hir::TypeId;
-use crate::syntax::outline::Word;
+use crate::hir::{Program, TypeId};
+use crate::syntax::outline::{TypeKind, Word};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Head {
@@ -142,6 +142,24 @@ impl Ty {
     pub fn is_like(&self, other: &Ty) -> bool {
         let (own, others) = (self.arguments(), other.arguments());
         self.head == other.head && own.len() == others.len() && own.iter().zip(others).all(|(a, b)| a.is_like(b))
+    }
+
+    /// False only if one value cannot have both types.
+    pub fn may_be(&self, other: &Ty, program: &Program) -> bool {
+        let is_vague = |it: &Ty| {
+            it.is_open()
+                || it.bound().head.is_foreign()
+                || it.declared().is_some_and(|it| program.type_def(it).kind() == TypeKind::Trait)
+        };
+        match (self.family(), other.family()) {
+            _ if is_vague(self) || is_vague(other) => true,
+            (Some(own), Some(others)) if own.is_container() && others.is_container() => {
+                self.element().may_be(&other.element(), program)
+            }
+            // One library type can be a view of another, as an entry is of its map.
+            (Some(_), Some(_)) => true,
+            _ => self.bound().head == other.bound().head,
+        }
     }
 
     /// Itself, with what `other` knows better.

@@ -24,7 +24,7 @@ pub(super) fn among<'p>(points: impl IntoIterator<Item = Point<'p>>) -> Among<'p
 impl<'p> Store<'p> {
     /// The steps that remove an entry, or tell the store's task to.
     pub(super) fn cleanup(&'p self) -> &'p Among<'p> {
-        self.cleanup.get(|| {
+        self.known.cleanup.get(|| {
             let steps = self.with_messages(self.removals());
             // Code that cannot wait for a lock spawns the removal.
             let starters = steps.iter().filter(|it| it.loops().next().is_none()).flat_map(|it| it.anchor().starters());
@@ -144,7 +144,8 @@ impl<'p> Store<'p> {
         };
         // The library reports each request that it gives up.
         let on_library_failure = || {
-            let is_by_key = |it: &&Take<'p>| it.at.is(Effect::Remove) && it.purpose != Purpose::Reply;
+            let is_by_key =
+                |it: &&Take<'p>| it.at.is(Effect::Remove) && (it.purpose != Purpose::Reply || it.only_fails());
             self.takes().iter().find(is_by_key).filter(|_| self.is_keyed_by_timed_request()).map(|it| it.at)
         };
         sweep.map(|it| it.at).or_else(|| self.reaper()).or_else(guard).or_else(watchdog).or_else(on_library_failure)

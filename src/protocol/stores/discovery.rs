@@ -1,14 +1,15 @@
-//! Finds stores by their types, and their accesses by where their values go.
+//! Finds the fields, statics and locals that are stores, by their types.
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::accesses::is_reached_in_common;
 use super::{Shape, Store};
-use crate::analysis::{Flow, Following, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
+use crate::analysis::{Path, Place};
 use crate::base::{Range, Reason};
 use crate::hir::{Field, FieldId, FnId, TypeDef, TypeId};
 use crate::ir::{Id, Key, Op};
-use crate::knowledge::{Effect, Family, Head, Ty};
+use crate::knowledge::{Family, Head, Ty};
 use crate::protocol::Model;
 use crate::protocol::resolvers::Resolver;
 use crate::syntax::ParsedFile;
@@ -22,7 +23,17 @@ const FIELDS_IN_A_BATCH: usize = 512;
 pub(super) struct Found {
     pub path: Path,
     pub shape: Shape,
-    pub element: Ty,
+    pub ty: Ty,
+}
+
+impl Found {
+    /// The wrappers' fields on the way to it, innermost first, each with the rest of the way.
+    fn inner_fields(&self) -> impl Iterator<Item = (FieldId, Path)> {
+        self.path.iter().enumerate().filter_map(|(at, key)| match key {
+            Key::Field(id) => Some((*id, Path::from(&self.path[..at]))),
+            _ => None,
+        })
+    }
 }
 
 pub(super) struct Discovery<'p> {
@@ -84,16 +95,16 @@ impl<'p> Discovery<'p> {
 
     pub(super) fn inside(&self, ty: &Ty, open: &mut Vec<TypeId>) -> Vec<Found> {
         let (model, element) = (self.model, ty.element());
-        let here = |shape, element| vec![Found { path: Path::new(), shape, element }];
+        let here = |shape| vec![Found { path: Path::new(), shape, ty: ty.clone() }];
         let under = |key, all: Vec<Found>| {
             all.into_iter().map(move |it| Found { path: it.path.iter().copied().chain([key]).collect(), ..it })
         };
         let declared = ty.declared().map(|it| model.analysis.program.type_def(it));
         match ty.family() {
-            Some(Family::Queue | Family::Fifo) if model.resolver_in(&element).is_some() => here(Shape::Queue, element),
-            Some(Family::Map | Family::Slab) if model.resolver_in(&element).is_some() => here(Shape::Map, element),
+            Some(Family::Queue | Family::Fifo) if model.resolver_in(&element).is_some() => here(Shape::Queue),
+            Some(Family::Map | Family::Slab) if model.resolver_in(&element).is_some() => here(Shape::Map),
             Some(family) if family.is_container() => under(Key::Element, self.inside(&element, open)).collect(),
-            Some(Family::Receiver) if self.is_bare_resolver(&element) => here(Shape::Channel, element),
+            Some(Family::Receiver) if self.is_bare_resolver(&element) => here(Shape::Channel),
             _ if ty.head == Head::Tuple && !ty.is_optional() => (0..)
                 .zip(ty.arguments())
                 .flat_map(|(index, part)| under(Key::Nth(index), self.inside(part, open)))
@@ -101,7 +112,7 @@ impl<'p> Discovery<'p> {
             _ if (ty.is_optional() || declared.is_some_and(|it| it.kind() == TypeKind::Enum))
                 && model.resolver_in(ty).is_some() =>
             {
-                here(Shape::Slot, ty.clone())
+                here(Shape::Slot)
             }
             _ => {
                 let Some(wrapper) = declared.filter(|it| !open.contains(&it.id) && self.is_wrapper(*it)) else {
@@ -137,147 +148,47 @@ impl<'p> Discovery<'p> {
         }
     }
 
-    pub(super) fn add(&mut self, holder: Place<'p>, Found { path, shape, element }: Found) {
-        let (model, analysis) = (self.model, &self.model.analysis);
-        let (seeds, aliases) = self.names_for(holder, shape, &path);
-        let flow = Flow::of(seeds, Following::Place);
+    pub(super) fn add(&mut self, holder: Place<'p>, found: Found) {
+        let (analysis, accesses) = (&self.model.analysis, self.accesses(holder, &found));
+        let type_of = |id| analysis.types().field(analysis.program.field(id));
         // A container that is built up in a local and then moved into a store is that store.
-        let is_store = |it: &(FieldId, Path)| {
-            self.fields.contains(it) && !analysis.types().field(analysis.program.field(it.0)).is_generic()
-        };
-        if matches!(holder, Place::Local(_)) && flow.fields.iter().any(is_store) {
+        let is_store = |it: &(FieldId, Path)| self.fields.contains(it) && !type_of(it.0).is_generic();
+        let is_moved_on = matches!(holder, Place::Local(_)) && accesses.flow.fields.iter().any(is_store);
+        if is_moved_on || (found.shape == Shape::Slot && accesses.steps.iter().all(|it| *it.op() != Op::Assign)) {
             return;
         }
-        let is_access = |it: &Point| match it.effect() {
-            Some(Effect::Read(_)) => shape == Shape::Channel,
-            Some(Effect::Send | Effect::IsGone) => false,
-            Some(_) => true,
-            None => {
-                matches!(it.op(), Op::Assign)
-                    || (shape == Shape::Slot
-                        && (matches!(it.op(), Op::Is(_) | Op::Unwrap(_))
-                            || (it.field().is_some()
-                                && !element.is_optional()
-                                && model.resolver_in(it.ty()).is_some())))
-            }
-        };
-        // A local that was given the value is no name for the place.
-        let rebinds = |it: &Point<'p>| {
-            *it.op() == Op::Assign
-                && matches!(it.operand(0).op(), Op::Local { .. })
-                && holder != Place::Local(it.operand(0))
-        };
-        let mut accesses: Vec<_> = flow.acting().filter(is_access).filter(|it| !rebinds(it)).collect();
-        accesses.sort_by_key(|it| it.site());
-        if shape == Shape::Slot && !accesses.iter().any(|it| *it.op() == Op::Assign) {
+        self.fields.extend(accesses.fields().chain(found.inner_fields()));
+        self.locals.extend(accesses.flow.locals.iter().map(|it| it.site()));
+
+        let innermost = found.inner_fields().next().map(|(id, _)| analysis.program.field(id));
+        let place = innermost.filter(|it| self.is_held_once(*it)).map_or(holder, Place::Field);
+        if accesses.steps.is_empty() && place.field().is_none() {
             return;
         }
-        let outer = flow
-            .uses
-            .iter()
-            .filter(|it| it.position == 0 && it.path.last() == Some(&Key::Element) && it.user.effect().is_some());
-        let inner_fields = path
-            .iter()
-            .enumerate()
-            .filter_map(|(at, key)| if let Key::Field(id) = key { Some((*id, Path::from(&path[..at]))) } else { None });
-        let innermost = inner_fields.clone().next().map(|(id, _)| analysis.program.field(id));
-        let mut types = aliases
-            .iter()
-            .map(|it| analysis.types().field(it.0))
-            .chain([analysis.type_of(holder)])
-            .chain(innermost.map(|it| analysis.types().field(it)));
+        let fields = accesses.aliases.iter().map(|it| it.0).chain(innermost);
+        let mut types = fields.map(|it| type_of(it.id)).chain([analysis.type_of(holder)]);
         let is_shared =
-            types.any(|it| it.is_locked || it.is_shared) || accesses.iter().any(|it| is_reached_in_common(*it));
-        self.fields.extend(
-            aliases.iter().map(|(it, own)| (it.id, own.clone())).chain(flow.fields.iter().cloned()).chain(inner_fields),
-        );
-        self.locals.extend(flow.locals.iter().map(|it| it.site()));
-        // A wrapper that holds only this store is named for what is in it, as it would be without the wrapper's generics.
-        let is_sole = |it: &Field| {
-            self.holders.get(&it.owner().id) <= Some(&1)
-                && !it.owner().implements("Deref")
-                && !analysis.types().field(*it).is_generic()
-        };
-        let place = innermost.filter(is_sole).map_or(holder, Place::Field);
-        let unseen = flow.is_cut_short.then_some(TOO_LARGE).or_else(|| self.unreadable_use(place));
-        let is_given_away = |it: &Use| {
-            matches!(it.user.op(), Op::Foreign { is_method } if !is_method || it.position > 0)
-                && it.path.is_empty()
-                && *it.user.operand(it.position).op() == Op::Lend
-        };
-        let unseen =
-            unseen.or(flow.uses.iter().any(is_given_away).then_some("it is lent to code that is out of sight"));
-        let (puts, takes, role, waits, dispatchers, cleanup, completions, locations, requesting_steps, facts) =
-            Default::default();
-        let (resolver, outer_accesses) = (model.resolver_in(&element), outer.map(|it| it.user).collect());
-        if !accesses.is_empty() || matches!(place, Place::Field(_)) {
-            self.stores.push(Store {
-                model,
-                place,
-                shape,
-                element,
-                resolver,
-                is_shared,
-                accesses,
-                outer_accesses,
-                unseen,
-                puts,
-                takes,
-                role,
-                waits,
-                dispatchers,
-                cleanup,
-                completions,
-                entry_time_limit: Default::default(),
-                putting: Default::default(),
-                locations,
-                requesting_steps,
-                facts,
-            });
-        }
+            types.any(|it| it.is_locked || it.is_shared) || accesses.steps.iter().any(|it| is_reached_in_common(*it));
+        let element = if found.shape == Shape::Slot { found.ty } else { found.ty.element() };
+        self.stores.push(Store {
+            model: self.model,
+            place,
+            shape: found.shape,
+            resolver: self.model.resolver_in(&element),
+            element,
+            is_shared,
+            unseen: self.unreadable_use(place).or_else(|| accesses.doubt()),
+            outer_accesses: accesses.outer(),
+            accesses: accesses.steps,
+            known: Default::default(),
+        });
     }
 
-    /// The values that are the same container as a place, and the fields among them.
-    fn names_for(&self, place: Place<'p>, shape: Shape, path: &Path) -> (Vec<Part<'p>>, Vec<(Field<'p>, Path)>) {
-        let analysis = &self.model.analysis;
-        let mut seeds: Vec<_> = analysis.values_of(place).into_iter().map(|it| (it, path.clone())).collect();
-        let (mut fields, mut next, ty) =
-            (Vec::from_iter(place.field().map(|it| (it, path.clone()))), 0, analysis.type_of(place));
-        // In `Option<Arc<T>>` only the entry is shared: nobody can change a slot through a pointer without a lock.
-        let is_handle = (ty.is_shared && (ty.is_locked || shape != Shape::Slot))
-            || !path.is_empty()
-            || place.field().is_some_and(|it| it.decl().ty.passing() != Passing::Value);
-        while let Some((field, own)) = fields.get(next).cloned().filter(|_| is_handle || shape == Shape::Channel) {
-            next += 1;
-            // What is moved in from elsewhere, or wrapped, is not that other place.
-            let mut is_same = |it: Point<'p>, inner: &Path| {
-                if path.starts_with(inner)
-                    && matches!(it.op(), Op::Local { .. })
-                    && (it.ty().is_shared || !inner.is_empty())
-                {
-                    seeds.push((it, inner.clone()));
-                }
-                path.starts_with(inner)
-                    && it.field().is_none()
-                    && !it.is(Effect::Take)
-                    && !matches!(it.op(), Op::Wrap(_))
-            };
-            let mut ends = Vec::new();
-            for value in analysis.writes(field) {
-                ends.extend(value.trace(own.clone(), Reach::Callers, &mut is_same));
-            }
-            for other in ends
-                .into_iter()
-                .filter(|(_, inner)| path.starts_with(inner))
-                .filter_map(|(end, inner)| Some((end.field()?, inner)))
-            {
-                if !fields.contains(&other) && (other.0.owner() != field.owner() || !self.is_wrapper(field.owner())) {
-                    seeds.extend(analysis.reads(other.0).into_iter().map(|it| (it, other.1.clone())));
-                    fields.push(other);
-                }
-            }
-        }
-        (seeds, fields)
+    /// A wrapper that holds only one store is named for what is in it, as it would be without the wrapper's generics.
+    fn is_held_once(&self, inner: Field<'p>) -> bool {
+        self.holders.get(&inner.owner().id) <= Some(&1)
+            && !inner.owner().implements("Deref")
+            && !self.model.analysis.types().field(inner).is_generic()
     }
 
     fn unreadable_use(&self, place: Place<'p>) -> Option<Reason> {
@@ -289,13 +200,4 @@ impl<'p> Discovery<'p> {
         let has_name = |(file, extent): (&ParsedFile, _)| file.names_in(extent).any(|it| it == name);
         (lost.any(has_name) || in_bodies.any(has_name)).then_some("code that names it could not be read")
     }
-}
-
-/// Whether an access goes through a lock, or through a borrow that others can have too.
-fn is_reached_in_common(access: Point) -> bool {
-    let is_common = |it: Point| {
-        let is_shared_self = it.is_receiver() && it.function().decl().parameters[0].ty.passing() == Passing::Shared;
-        it.is(Effect::Lock) || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))))
-    };
-    access.operand(0).comes_from(Reach::Frames, is_common)
 }

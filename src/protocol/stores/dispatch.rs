@@ -19,7 +19,7 @@ pub struct Dispatcher<'p> {
 
 impl<'p> Store<'p> {
     pub fn dispatchers(&'p self) -> &'p [Dispatcher<'p>] {
-        self.dispatchers.get(|| {
+        self.known.dispatchers.get(|| {
             let mut found: Vec<Dispatcher> = Vec::new();
             for take in self.replies() {
                 take.at.climb(|step| {

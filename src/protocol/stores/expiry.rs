@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::waits::Hop;
 use super::{Purpose, Put, Shape, Store, Take};
 use crate::analysis::{Path, Point, Reach, Summary};
-use crate::base::Answer;
+use crate::base::{Answer, some_and_all};
+use crate::hir::FnId;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family, Ty, names};
 use crate::protocol::events::Input;
@@ -29,7 +30,7 @@ impl<'p> Store<'p> {
     }
 
     pub fn entry_time_limit(&'p self) -> Option<Point<'p>> {
-        *self.entry_time_limit.get(|| self.reaper().or_else(|| self.stored_deadline()))
+        *self.known.entry_time_limit.get(|| self.reaper().or_else(|| self.stored_deadline()))
     }
 
     /// The first steps that wait for a put's reply.
@@ -42,8 +43,15 @@ impl<'p> Store<'p> {
         put.is_untraced || self.waits_on(put).next().is_some()
     }
 
-    pub(super) fn is_keyed_by_timed_request(&self) -> bool {
-        self.key_type().is(Family::TimedRequest)
+    pub(super) fn is_keyed_by_timed_request(&'p self) -> bool {
+        // A key of an associated type has its own only in the impl that makes it.
+        let is_made_so = |call: Point<'p>| {
+            let output =
+                |it: &FnId| &self.model.analysis.types().signature(self.model.analysis.program.function(*it)).output;
+            some_and_all(call.targets().iter(), |it| output(it).is(Family::TimedRequest))
+        };
+        let mut keys = self.puts().iter().filter_map(Put::key);
+        self.key_type().is(Family::TimedRequest) || keys.any(|it| it.comes_from(Reach::Frames, is_made_so))
     }
 
     fn stored_deadline(&'p self) -> Option<Point<'p>> {

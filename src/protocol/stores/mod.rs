@@ -1,10 +1,12 @@
 //! The places that keep resolvers until an event comes.
 
+mod accesses;
 mod cleanup;
 mod discovery;
 mod dispatch;
 mod expiry;
 mod failures;
+mod inboxes;
 mod keys;
 mod leaks;
 mod local_work;
@@ -20,6 +22,7 @@ mod records;
 mod requests;
 mod role;
 mod rollbacks;
+mod signals;
 mod stranding;
 mod streams;
 mod takes;
@@ -52,6 +55,8 @@ pub enum Shape {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Fact<'p> {
+    IsAskedFor,
+    IsUnasked,
     KeepsEarlyReplies,
     ReadsItsOwnReply,
     LookComparesId,
@@ -78,6 +83,12 @@ pub struct Store<'p> {
     outer_accesses: Vec<Point<'p>>,
     /// Why some of its uses may be out of sight.
     pub unseen: Option<Reason>,
+    known: Known<'p>,
+}
+
+/// What has been worked out about a store.
+#[derive(Default)]
+struct Known<'p> {
     puts: Once<Vec<Put<'p>>>,
     takes: Once<Vec<Take<'p>>>,
     role: Once<(StoreRole, Reason)>,
@@ -100,7 +111,7 @@ impl<'p> Store<'p> {
 
     /// Where a directive can stand for it: its declaration, its takes and its puts.
     pub(super) fn locations(&'p self) -> &'p [Location] {
-        self.locations.get(|| {
+        self.known.locations.get(|| {
             let sites = self.takes().iter().map(|it| it.at).chain(self.puts().iter().map(|it| it.site));
             sites.map(Point::location).chain([self.place.location()]).collect()
         })
@@ -108,7 +119,7 @@ impl<'p> Store<'p> {
 
     /// Its requesters, and every step that runs one.
     pub(super) fn requesting_steps(&'p self) -> &'p Steps<'p> {
-        self.requesting_steps.get(|| {
+        self.known.requesting_steps.get(|| {
             let (mut steps, mut seen) = (Vec::new(), FxHashSet::default());
             for requester in self.puts().iter().flat_map(|put| self.requesters(put)) {
                 requester.climb(|step| {
@@ -179,7 +190,7 @@ impl<'p> Store<'p> {
     }
 
     pub(super) fn fact(&self, fact: Fact<'p>, compute: impl FnOnce() -> bool) -> bool {
-        self.facts.get(fact, compute)
+        self.known.facts.get(fact, compute)
     }
 
     /// Whether a point is one of its accesses, in any activation.

@@ -1,6 +1,6 @@
 //! How a store decides whose reply is whose.
 
-use super::{Fact, Pick, Put, Shape, Store, StoreRole, Take};
+use super::{Fact, Pick, Purpose, Put, Shape, Store, StoreRole, Take};
 use crate::analysis::{Flow, Following, Path, Point, Reach};
 use crate::base::some_and_all;
 use crate::ir::Op;
@@ -10,11 +10,24 @@ use crate::syntax::outline::TypeKind;
 impl<'p> Store<'p> {
     /// The takes that give a reply to whoever is at one end.
     pub fn positional_replies(&'p self) -> impl Iterator<Item = &'p Take<'p>> {
-        let is_positional =
-            move |it: &&Take<'p>| matches!(it.pick, Pick::Position(_)) && it.removes() && !self.checks_id(it);
+        let is_positional = move |it: &&Take<'p>| {
+            matches!(it.pick, Pick::Position(_)) && it.removes() && !self.is_first_of_all(it) && !self.checks_id(it)
+        };
         self.replies().filter(is_positional).filter(|_| {
             self.shape != Shape::Slot && !self.fact(Fact::HasBucketPerRequest, || self.has_bucket_per_request())
         })
+    }
+
+    /// Whether the waiters that are left after a take get the same reply.
+    fn is_first_of_all(&'p self, take: &Take<'p>) -> bool {
+        let shares_reply = |rest: &Take<'p>| {
+            let is_shared = |it: Point<'p>| {
+                matches!(it.op(), Op::Local { .. }) && rest.completions.iter().any(|own| own.payload().depends_on(it))
+            };
+            take.completions.iter().all(|it| it.payload().made_from(Reach::Frames, is_shared).is_some())
+        };
+        let mut drains = self.takes().iter().filter(|it| it.purpose == Purpose::Drain && take.at.precedes(it.at));
+        drains.any(|it| !it.only_fails() && shares_reply(it))
     }
 
     /// Whether its replies are paired by nothing but their order.

@@ -18,10 +18,7 @@ impl<'p> Store<'p> {
                     || *it.user.op() == Op::Assign)
         };
         let moves = || take.flow.uses.iter().filter(keeps).any(|it| is_moved(it) && !self.is_access(it.user));
-        if (self.shape == Shape::Channel || take.completions.iter().all(|it| is_failure(it.payload())))
-            && take.removes()
-            && moves()
-        {
+        if (self.shape == Shape::Channel || take.only_fails()) && take.removes() && moves() {
             return Purpose::Move;
         }
         // What a `poll` gives out is an event for whoever polls. What is passed on before anything is read is no reply's.
@@ -67,7 +64,7 @@ impl<'p> Store<'p> {
             || (is_positional && !is_read && values().all(is_computed))
         {
             Purpose::Job
-        } else if values().all(is_failure) && !has_value && (take.inputs.is_empty() || self.follows_failure(at)) {
+        } else if take.only_fails() && !has_value && (take.inputs.is_empty() || self.follows_failure(at)) {
             Purpose::Failure
         } else if has_value {
             Purpose::Reply

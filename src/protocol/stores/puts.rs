@@ -33,7 +33,7 @@ impl<'p> Put<'p> {
 impl<'p> Store<'p> {
     /// Without those that put an entry back, or that hold no resolver.
     pub fn puts(&'p self) -> &'p [Put<'p>] {
-        self.puts.get(|| {
+        self.known.puts.get(|| {
             let is_put = |it: &Point| match self.shape {
                 Shape::Slot => *it.op() == Op::Assign,
                 _ => matches!(it.effect(), Some(Effect::Push(_) | Effect::Insert)),
@@ -60,7 +60,7 @@ impl<'p> Store<'p> {
 
     /// The steps that are, or run, a put.
     pub(super) fn putting(&'p self) -> &'p Among<'p> {
-        self.putting.get(|| among(self.puts().iter().map(|it| it.at)))
+        self.known.putting.get(|| among(self.puts().iter().map(|it| it.at)))
     }
 
     fn put(&'p self, at: Point<'p>) -> Option<Put<'p>> {

@@ -19,7 +19,8 @@ impl<'p> Store<'p> {
             .map(|it| it.at);
         let replies: FxHashSet<_> = self.replies_from_peer().map(|it| it.at).collect();
         let is_timed = |it: &Point<'p>| {
-            (!replies.contains(it) && self.is_timed_removal(*it)) || (it.is(Effect::Remove) && self.is_by_sleeper(*it))
+            (!replies.contains(it) && (self.is_timed_removal(*it) || self.is_timed_clearing(*it)))
+                || (it.is(Effect::Remove) && self.is_by_sleeper(*it))
         };
         by_entry.or_else(|| self.removals().find(is_timed)).filter(|it| self.is_in_use(*it))
     }
@@ -42,6 +43,26 @@ impl<'p> Store<'p> {
                 self.follows_one_sleep(step)
                     || step.causes().take(2).any(|it| is_clock(it) || it.operands().any(is_clock))
             }))
+    }
+
+    /// A removal of all entries on each tick, or once something is old. A heartbeat's time is set again and again.
+    fn is_timed_clearing(&'p self, removal: Point<'p>) -> bool {
+        let is_age = |it: Point<'p>| {
+            let since = it.made_from(Reach::Frames, |it| it.is(Effect::Elapsed)).map(|it| it.operand(0).core());
+            let reads = since.and_then(Point::field).map(|field| self.model.analysis.reads(field));
+            reads.is_some_and(|all| all.into_iter().all(|it| it.changes().is_empty()))
+        };
+        let is_clock = |cause: Point<'p>| match cause.op() {
+            Op::Binary(operator) if operator.is_ordering() => cause.operands().any(is_age),
+            _ => cause.core().is(Effect::Tick),
+        };
+        // Whether there is anything to remove is no condition.
+        let is_look = |test: &Point<'p>| self.is_access(*test);
+        let is_put_back =
+            || self.takes().iter().any(|it| it.at == removal && self.puts_back(it).any(|it| self.is_access(it)));
+        matches!(removal.effect(), Some(Effect::Clear | Effect::Take))
+            && removal.above(|step| step.causes().find(|it| !is_look(it))).is_some_and(is_clock)
+            && !is_put_back()
     }
 
     /// Whether a task that only sleeps first removes the key that was put. The replies may use the same helper.

@@ -27,7 +27,7 @@ impl<'p> Discovery<'p> {
             let has_two_ends =
                 shifted.contains(&field) || shifted.contains(&queue) || (ty.is_deque && popped.iter().any(may_be_it));
             if has_two_ends && !self.fields.contains(&(field.id, path.clone())) && !self.is_branch(queue) {
-                self.add(Place::Field(field), Found { path, shape: Shape::Queue, element: ty.element() });
+                self.add(Place::Field(field), Found { path, shape: Shape::Queue, ty: ty.clone() });
             }
         }
     }

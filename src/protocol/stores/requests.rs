@@ -2,6 +2,7 @@
 
 use super::{Fact, Put, Store};
 use crate::analysis::{Event, Flow, Following, Next, Path, Point, Reach, Summary};
+use crate::base::some_and_all;
 use crate::ir::{Key, Op};
 use crate::knowledge::{Case, Effect, Family};
 use crate::protocol::resolvers::Resolver;
@@ -23,8 +24,10 @@ impl<'p> Store<'p> {
 
     fn writes_near(&'p self, put: &Put<'p>, may_climb: impl Fn(Point<'p>) -> bool) -> Vec<Request<'p>> {
         let mut found = Vec::new();
-        let answers =
-            self.completions.get(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
+        let answers = self
+            .known
+            .completions
+            .get(|| self.takes().iter().flat_map(|it| &it.completions).map(|it| it.site()).collect());
         put.at.climb(|step| {
             let is_request = |it: &Point<'p>| {
                 self.model.writes.witness(*it).is_some_and(|it| !answers.contains(&it.site()))
@@ -49,8 +52,21 @@ impl<'p> Store<'p> {
         arm.is_none() && !is_for_first_waiter()
     }
 
+    /// Whether a request is seen to go out for any waiter.
+    pub(super) fn is_asked_for(&'p self) -> bool {
+        self.fact(Fact::IsAskedFor, || self.puts().iter().any(|it| self.has_request(it)))
+    }
+
+    /// Whether it is sure that none does.
+    pub(super) fn is_unasked(&'p self) -> bool {
+        self.fact(Fact::IsUnasked, || some_and_all(self.puts().iter(), |it| !self.may_have_request(it)))
+    }
+
     /// False only if all the code from its caller to its wait is in sight, and hands nothing on that could be a request.
-    pub(super) fn may_have_request(&'p self, put: &Put<'p>) -> bool {
+    fn may_have_request(&'p self, put: &Put<'p>) -> bool {
+        if self.has_request(put) {
+            return true;
+        }
         let is_data = |it: Point<'p>| {
             !it.core().is_receiver()
                 && !matches!(it.core().op(), Op::Literal(_))
@@ -78,7 +94,7 @@ impl<'p> Store<'p> {
         });
         let is_left_to_caller =
             |top: &Point<'p>| top.starters().is_empty() && self.model.writes.within(top.entry()).is_none();
-        is_found || tops.iter().any(is_left_to_caller) || self.has_request(put) || self.is_asked_for_elsewhere(put)
+        is_found || tops.iter().any(is_left_to_caller) || self.is_asked_for_elsewhere(put)
     }
 
     /// Whether the caller that hands the resolver over also writes the request itself.

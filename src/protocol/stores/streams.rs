@@ -76,7 +76,7 @@ impl<'p> Store<'p> {
             open_ended.any(|head| !head.covers(take.at) && step.repeats(&[Case::Ok], head))
         };
         // An answer may come in many parts too.
-        take.completions.iter().any(|it| it.stack().any(forwards)) && !self.puts().iter().any(|it| self.has_request(it))
+        take.completions.iter().any(|it| it.stack().any(forwards)) && !self.is_asked_for()
     }
 
     /// Whether its entries are services or sessions, which only have a resolver somewhere in them.
@@ -119,6 +119,6 @@ impl<'p> Store<'p> {
         let is_after_pick = || {
             self.resolver == Some(Resolver::Sender) && put.at.steps().any(|it| it.dominates(put.at) && is_picked(it))
         };
-        !self.has_request(put) && (put.value.made_from(Reach::Frames, is_picked).is_some() || is_after_pick())
+        (put.value.made_from(Reach::Frames, is_picked).is_some() || is_after_pick()) && !self.has_request(put)
     }
 }

@@ -1,5 +1,6 @@
 //! Where entries come out, and what for.
 
+use super::purpose::is_failure;
 use super::{Shape, Store};
 use crate::analysis::{Flow, Following, Once, Point, Use};
 use crate::ir::Op;
@@ -58,6 +59,11 @@ impl Take<'_> {
         if let Pick::Position(end) = self.pick { Some(end) } else { None }
     }
 
+    /// Whether all that it can give its waiter is an error.
+    pub(super) fn only_fails(&self) -> bool {
+        self.completions.iter().all(|it| is_failure(it.payload()))
+    }
+
     pub fn answers(&self) -> bool {
         matches!(self.purpose, Purpose::Reply | Purpose::Acknowledgement)
     }
@@ -65,7 +71,7 @@ impl Take<'_> {
 
 impl<'p> Store<'p> {
     pub fn takes(&'p self) -> &'p [Take<'p>] {
-        self.takes.get(|| {
+        self.known.takes.get(|| {
             let mut takes: Vec<_> = self.takes_without_purpose().collect();
             for take in &mut takes {
                 take.purpose = self.purpose_of(take);

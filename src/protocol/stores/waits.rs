@@ -47,7 +47,7 @@ pub struct Waits<'p> {
 
 impl<'p> Store<'p> {
     pub fn waits(&'p self) -> &'p Waits<'p> {
-        self.waits.get(|| {
+        self.known.waits.get(|| {
             let mut search = Search::new(self.model);
             for &channel in self.puts().iter().flat_map(|it| &it.channels) {
                 if !search.waits.of_channel.contains_key(&channel) {
