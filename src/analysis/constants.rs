@@ -115,3 +115,37 @@ fn is_whole(division: Point) -> bool {
     matches!(division.ty().family(), Some(Family::Number(_)))
         && division.made_from(Reach::Frames, has_fraction).is_none()
 }
+
+impl<'p> Point<'p> {
+    /// `Min` or `Max`, if it is the lesser or the greater of two values, by a library call or by a test of the two.
+    pub fn extreme(self) -> Option<Effect> {
+        let (ways, values): (Vec<_>, Vec<_>) = match self.op() {
+            Op::Effect(effect @ (Effect::Min | Effect::Max)) => return Some(*effect),
+            Op::Merge | Op::Exit => self.node().before.iter().map(|it| self.to(*it)).zip(self.operands()).unzip(),
+            _ => self.assignments().map(|it| (it, it.operand(1))).unzip(),
+        };
+        let is_candidate = |side: Point<'p>| values.iter().chain([&self]).any(|it| it.is_same_value(side));
+        ways.into_iter().zip(&values).find_map(|(way, value)| {
+            let (test, holds) = if let Op::When(_) = way.op() { way.condition() } else { way.guards().next()? };
+            let (lesser, greater) = test.ordered(holds).filter(|(a, b)| is_candidate(*a) && is_candidate(*b))?;
+            let sides = [(lesser, Effect::Min), (greater, Effect::Max)];
+            sides.into_iter().find(|(side, _)| side.is_same_value(*value)).map(|(_, effect)| effect)
+        })
+    }
+
+    /// For a test of size with this result, the lesser side and the greater.
+    pub fn ordered(self, holds: bool) -> Option<(Point<'p>, Point<'p>)> {
+        let lesser = match self.op() {
+            Op::Binary(Operator::Less | Operator::AtMost) => usize::from(!holds),
+            Op::Binary(Operator::Greater | Operator::AtLeast) => usize::from(holds),
+            _ => return None,
+        };
+        Some((self.operand(lesser), self.operand(1 - lesser)))
+    }
+
+    /// Whether both read one local, constant or field.
+    pub fn is_same_value(self, other: Point<'p>) -> bool {
+        let (own, other) = (self.core(), other.core());
+        own == other || (matches!(own.op(), Op::Item(_) | Op::Field(_)) && own.op() == other.op())
+    }
+}

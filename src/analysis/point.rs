@@ -214,6 +214,11 @@ impl<'p> Point<'p> {
         other.stack().any(|it| self.encloses(it))
     }
 
+    /// For the head of a loop, whether every way round it passes a step.
+    pub fn always_passes(self, step: Point<'p>) -> bool {
+        self.turn().filter(|it| *it.op() == Op::Next(self.id)).all(|it| step.dominates(it))
+    }
+
     /// The head of the innermost loop that covers it.
     pub fn nearest_loop(self) -> Option<Point<'p>> {
         self.stack().find_map(|it| it.loops().next())

@@ -73,6 +73,10 @@ impl<'p> Model<'p> {
                 sum.fuel = Fuel::default();
                 let way = sum.of_future(timer.subject);
                 let (total, terms) = (way.total(), way.terms());
+                // A timer is not inside itself: a reused variable or a call on a trait has led the search astray.
+                if terms.iter().any(|it| it.at.site() == timer.site().site()) {
+                    return None;
+                }
                 // One longer wait with nothing after it is only being cut short.
                 let has_later_step =
                     terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
@@ -242,9 +246,9 @@ fn is_run_in_place(step: Point) -> bool {
 fn skips_a_turn<'p>(step: Point<'p>, head: Point<'p>) -> bool {
     // A count, or a flag that the first turn always changes.
     let tells_turn = |change: Point<'p>| {
-        let is_on_each_way = || head.turn().filter(|it| *it.op() == Op::Next(head.id)).all(|it| change.dominates(it));
         let is_on_own_value = change.causes().next() == Some(change.operand(0));
-        let is_flag = matches!(change.operand(1).op(), Op::Literal(_)) && (is_on_own_value || is_on_each_way());
+        let is_flag =
+            matches!(change.operand(1).op(), Op::Literal(_)) && (is_on_own_value || head.always_passes(change));
         head.encloses(change) && (is_flag || matches!(change.op(), Op::Update(_)))
     };
     let changes = |it: Point<'p>| it.assignments().filter(move |change| it.id < head.id && tells_turn(*change));

@@ -196,14 +196,10 @@ fn is_setting(timeout: Point) -> bool {
 
 /// Whether a test of the clock against the given limit, with this result, says that no time is left.
 fn says_expired<'p>(test: Point<'p>, holds: bool, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
-    let is_limit = |side| test.operand(side).made_from(Reach::Frames, is_given).is_some();
-    let is_clock = |side| matches!(test.operand(side).core().effect(), Some(Effect::Now | Effect::Elapsed));
-    let (lower, upper) = match test.op() {
-        Op::Binary(Operator::Less | Operator::AtMost) => (0, 1),
-        Op::Binary(Operator::Greater | Operator::AtLeast) => (1, 0),
-        _ => return false,
-    };
-    if holds { is_limit(lower) && is_clock(upper) } else { is_clock(lower) && is_limit(upper) }
+    test.ordered(holds).is_some_and(|(limit, clock)| {
+        matches!(clock.core().effect(), Some(Effect::Now | Effect::Elapsed))
+            && limit.made_from(Reach::Frames, is_given).is_some()
+    })
 }
 
 /// The same, also where that test is in a helper.
@@ -221,7 +217,9 @@ fn is_whole<'p>(time: Point<'p>, is_given: &dyn Fn(Point<'p>) -> bool) -> bool {
     let is_lent = |it: Point<'p>| it.ty().is(Family::Duration) && it.users().any(|it| *it.op() == Op::Lend);
     let (mut pending, mut tracer, mut is_found) = (vec![time], Tracer::default(), false);
     while let Some(time) = pending.pop() {
-        for (end, _) in tracer.trace(time, Reach::Frames, |it, _| !is_given(it) && !is_lent(it)) {
+        for (end, _) in tracer
+            .trace(time, Reach::Frames, |it, _| !is_given(it) && !is_lent(it) && it.extreme() != Some(Effect::Min))
+        {
             match end.op() {
                 _ if is_lent(end) => return false,
                 _ if is_given(end) => is_found = true,

@@ -3,6 +3,7 @@
 use super::Model;
 use super::timers::Timer;
 use crate::analysis::{Event, Next, Point, Reach, Summary, certain};
+use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family, Reading};
 
@@ -138,13 +139,21 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
     // So many whole messages, one on each turn, take no longer than so many limits.
     let is_of_messages = |count: Point<'p>| {
         let is_counted = |list: Point<'p>| {
-            count.operands().map(Point::core).any(|it| it.is(Effect::Length) && it.operand(0).core() == list.core())
+            let is_step = |change: Point<'p>| {
+                matches!(change.op(), Op::Update(_))
+                    && change.operand(1).constant() == Some(1.0)
+                    && head.always_passes(change)
+            };
+            count.operands().map(Point::core).any(|it| {
+                (it.is(Effect::Length) && it.operand(0).core() == list.core())
+                    || some_and_all(it.assignments(), is_step)
+            })
         };
         let keeps = |push: Point<'p>| {
             matches!(push.effect(), Some(Effect::Push(_)))
                 && is_counted(push.operand(0))
                 && !push.last_operand().ty().is(Family::Number(8))
-                && head.turn().filter(|it| *it.op() == Op::Next(head.id)).all(|it| push.dominates(it))
+                && head.always_passes(push)
         };
         reads.iter().all(|it| it.is(Effect::Read(Reading::Message)) && it.operands().len() == 1)
             && head.turn().any(keeps)

@@ -44,19 +44,11 @@ pub fn is_fallback(value: Point) -> bool {
 
 /// Whether a 1 is chosen where what gives the number otherwise is too small, as beside `cores - RESERVED`.
 fn is_lower_bound<'p>(one: Point<'p>) -> bool {
-    let Some((test, holds)) = one.guards().next() else { return false };
-    let small = match test.op() {
-        Op::Binary(Operator::Less | Operator::AtMost) => usize::from(!holds),
-        Op::Binary(Operator::Greater | Operator::AtLeast) => usize::from(holds),
-        _ => return false,
-    };
-    let is_same = |a: Point<'p>, b: Point<'p>| {
-        a.core() == b.core() || (matches!(a.core().op(), Op::Item(_) | Op::Field(_)) && a.core().op() == b.core().op())
-    };
+    let Some((small, large)) = one.guards().next().and_then(|(test, holds)| test.ordered(holds)) else { return false };
     let is_too_small = |it: Point<'p>| match it.op() {
         Op::Literal(_) => false,
-        Op::Binary(Operator::Subtract) => is_same(it.operand(1), test.operand(1 - small)),
-        _ => is_same(it, test.operand(small)),
+        Op::Binary(Operator::Subtract) => it.operand(1).is_same_value(large),
+        _ => it.is_same_value(small),
     };
     let mut others =
         outermost(one).users().filter(|it| matches!(it.op(), Op::Merge | Op::Exit)).flat_map(Point::operands);

@@ -6,7 +6,7 @@ mod reasons;
 use self::holders::Holder;
 pub use self::reasons::{ExplainedLimit, Explainer};
 use super::{Model, Store};
-use crate::analysis::{Following, Once, Path, Point, Reach, certain, union};
+use crate::analysis::{Following, Once, Path, Point, Reach, Summary, certain, union};
 use crate::base::{Location, some_and_all};
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
@@ -59,7 +59,7 @@ impl<'p> Model<'p> {
             let enforced = self
                 .limiters()
                 .iter()
-                .filter(|it| !implements_mutex(**it))
+                .filter(|it| !implements_mutex(**it) && !guards_initialisation(**it))
                 .flat_map(|it| ones_in(it.last_operand()).into_iter().map(|one| (one, Some(*it))));
             for (one, limiter) in enforced.chain(self.named_ones().into_iter().map(|it| (it, None))) {
                 let at = *index.entry(one.site()).or_insert(found.len());
@@ -176,8 +176,9 @@ impl<'p> Model<'p> {
 /// The literal ones that a number can be. A fallback for a missing value is a floor.
 fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
     let ones = |reach| {
-        let goes_on =
-            move |it: Point, _: &Path| !holders::is_fallback(it) && !it.is_read() && !is_from_table(it, reach);
+        let goes_on = move |it: Point, _: &Path| {
+            !holders::is_fallback(it) && it.extreme() != Some(Effect::Max) && !it.is_read() && !is_from_table(it, reach)
+        };
         let origins = number.trace(Path::new(), Reach::Anywhere, goes_on).map(|(it, _)| it);
         let ones = origins.filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production());
         ones.filter(|it| !holders::is_fallback(*it))
@@ -203,4 +204,18 @@ fn implements_mutex(limiter: Point) -> bool {
         names::EXCLUSION.ends(it.name()) || names::EXCLUSION.ends(it.program.module_name(it.scope()))
     };
     limiter.function().owner().is_some_and(names_of)
+}
+
+/// Whether a semaphore is one state of a value, which the holder of its permit replaces with the state that has the result.
+fn guards_initialisation<'p>(limiter: Point<'p>) -> bool {
+    let variant_of = |made: Point| if let Op::Make { variant, .. } = made.op() { *variant } else { None };
+    let uses = limiter.flow(Following::Downward).uses.into_iter();
+    let Some((ty, own)) = uses.filter(|it| it.path.is_empty()).find_map(|it| variant_of(it.user)) else { return false };
+    let (analysis, ty) = (limiter.analysis(), limiter.analysis().program.type_def(ty));
+    let others = (0..ty.decl().variants.len()).filter(|it| *it != own as usize);
+    let is_result = |it: &Point| variant_of(*it).is_some() && it.operands().len() > 0;
+    let acquires = Summary::new(|it: Point| it.is(Effect::Acquire));
+    let has_permit = |step: Point<'p>| step.steps().any(|it| it != step && it.dominates(step) && acquires.holds(it));
+    let mut results = others.flat_map(|it| analysis.uses_of_variant(ty, it).to_vec()).filter(is_result);
+    results.any(|it| it.is_always_under(has_permit))
 }
