@@ -72,6 +72,7 @@ pub(super) enum Known {
     Locked,
     /// The same, for one thread.
     Celled,
+    Atomic(Family),
     /// A queue with a `pop_front` and a `pop_back`.
     Deque,
     /// A bound that says nothing about what a value is.
@@ -119,11 +120,16 @@ const TYPES: &[(Known, &str)] = {
         (Is(Instant), "Instant SystemTime DateTime"),
         (Is(Timer), "Sleep Delay Timer TimeoutFuture DelayQueue"),
         (Is(Interval), "Interval Ticker"),
-        (Is(Number(8)), "u8 i8 AtomicU8 NonZeroU8"),
-        (Is(Number(16)), "u16 i16 AtomicU16 NonZeroU16"),
-        (Is(Number(32)), "u32 i32 f32 AtomicU32 AtomicI32 NonZeroU32"),
-        (Is(Number(64)), "u64 i64 f64 u128 usize isize AtomicU64 AtomicI64 AtomicUsize NonZeroU64 NonZeroUsize"),
-        (Is(Bool), "bool AtomicBool"),
+        (Is(Number(8)), "u8 i8 NonZeroU8"),
+        (Is(Number(16)), "u16 i16 NonZeroU16"),
+        (Is(Number(32)), "u32 i32 f32 NonZeroU32"),
+        (Is(Number(64)), "u64 i64 f64 u128 usize isize NonZeroU64 NonZeroUsize"),
+        (Is(Bool), "bool"),
+        (Atomic(Number(8)), "AtomicU8 AtomicI8"),
+        (Atomic(Number(16)), "AtomicU16 AtomicI16"),
+        (Atomic(Number(32)), "AtomicU32 AtomicI32"),
+        (Atomic(Number(64)), "AtomicU64 AtomicI64 AtomicUsize AtomicIsize"),
+        (Atomic(Bool), "AtomicBool"),
         (Is(Text), "String str"),
         // libp2p's request-response.
         (Is(TimedRequest), "OutboundRequestId"),

@@ -46,6 +46,7 @@ pub struct Ty {
     pub is_locked: bool,
     /// Its lock is a cell, which only one thread can reach.
     pub is_in_cell: bool,
+    pub is_atomic: bool,
     /// A queue, and no vector or slice.
     pub is_deque: bool,
     /// It may be in one more `Result`, which is taken to be `Ok`: no verdict should turn on a poisoned lock.

@@ -188,6 +188,7 @@ impl<'p> Types<'p> {
                 Ty::library(Family::Connection, [])
             }
             Some(Known::Is(family)) => Ty::library(family, arguments),
+            Some(Known::Atomic(family)) => Ty { is_atomic: true, ..Ty::library(family, []) },
             Some(Known::Deque) => Ty { is_deque: true, ..Ty::library(Family::Queue, arguments) },
             Some(Known::Wrapper) => first,
             Some(Known::Optional) => first.wrapped(),

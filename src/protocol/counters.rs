@@ -14,8 +14,7 @@ impl<'p> Point<'p> {
 
     /// For a number that is named, whether it is behind a lock or is an atomic.
     pub(super) fn is_changeable(self) -> bool {
-        let declared = self.field().map(|it| &it.decl().ty).or(self.item().map(|it| &it.decl().output));
-        self.ty().is_locked || declared.is_some_and(|it| it.name().starts_with("Atomic"))
+        self.ty().is_locked || (self.ty().is_atomic && matches!(self.op(), Op::Field(_) | Op::Item(_)))
     }
 
     /// Whether it is a local, a field or a static that is counted up, here or elsewhere.

@@ -3,10 +3,11 @@
 use super::overwrites::has_self_to_itself;
 use super::purpose::is_failure;
 use super::{Purpose, Store, Take};
-use crate::analysis::{Point, Reach, Summary};
+use crate::analysis::{Dependence, Point, Reach, Summary};
 use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End};
+use crate::syntax::tree::Operator;
 
 impl<'p> Store<'p> {
     /// Where an error path pops: the pops of the success path, and those at the other end that nothing protects.
@@ -44,8 +45,8 @@ impl<'p> Store<'p> {
         let successes = others.into_iter().filter(|it| !failures.is_empty() && !is_emptying(it)).filter(succeeds);
         pops[0].extend(successes.filter_map(|it| Some((it.at, it.end()?))));
         let is_at_other_end = |it: &&Take<'p>| pops[0].first().is_some_and(|(_, end)| Some(*end) != it.end());
-        let failures =
-            failures.into_iter().filter(is_at_other_end).filter(|it| !is_emptying(it) && !self.is_safe_rollback(it.at));
+        let is_safe = |it: &Take<'p>| is_emptying(it) || self.is_identified(it) || self.is_safe_rollback(it.at);
+        let failures = failures.into_iter().filter(is_at_other_end).filter(|it| !is_safe(it));
         pops[1] = failures.filter_map(|it| Some((it.at, it.end()?))).collect();
         pops
     }
@@ -71,6 +72,18 @@ impl<'p> Store<'p> {
                 && [(0, 1), (1, 0)].into_iter().any(|(a, b)| is_length(test.operand(a)) && is_bound(test.operand(b)))
         };
         pop.stack().find_map(|it| it.guards().next()).is_some_and(|(test, _)| is_full(test))
+    }
+
+    /// Whether a pop runs only if the entry at its end has been found equal to the one that is meant.
+    fn is_identified(&'p self, pop: &Take<'p>) -> bool {
+        let looks = self.takes().iter().filter(|it| it.at.is(Effect::Peek) && it.pick == pop.pick);
+        let entry = Dependence::on(looks.map(|it| it.at));
+        let is_match = |(test, holds): (Point<'p>, bool)| {
+            let is_equal = *test.op() == Op::Binary(if holds { Operator::Equal } else { Operator::NotEqual });
+            let is_meant = |it: Point<'p>| !entry.holds(it) && it.constant().is_none() && !self.is_kind(it);
+            is_equal && test.operands().any(|it| entry.holds(it)) && test.operands().any(is_meant)
+        };
+        pop.at.is_always_under(|step| step.guards().any(is_match))
     }
 
     /// Whether a pop undoes a put, and nothing else can have been put in between.
