@@ -345,3 +345,32 @@ fn whether_a_local_is_a_store_does_not_turn_on_what_was_parsed() {
     }";
     assert!(rules_reported(shared).is_empty());
 }
+
+#[test]
+fn a_store_is_not_followed_into_a_clone_or_a_value_of_another_type() {
+    let is_parsed = |value: &str, kept_as: &str| {
+        let code = format!(
+            "pub struct Log {{ lines: VecDeque<u64> }}
+            pub struct Size(u64);
+            pub struct View {{ shown: {kept_as} }}
+            impl Log {{
+                pub fn undo(&mut self) {{ self.lines.pop_back(); }}
+                pub fn view(self) -> View {{ View {{ shown: {value} }} }}
+            }}
+            pub fn draw(view: &View) {{ view.shown; let; }}"
+        );
+        each(&Project::with(&[("a.rs", &code)]).json(&[])["errors"]).count() > 0
+    };
+    assert!(is_parsed("self.lines", "other::Queue"));
+    assert!(!is_parsed("self.lines.clone()", "other::Queue"));
+    assert!(is_parsed("self.lines.measured()", "other::Size"));
+    assert!(!is_parsed("self.lines.measured()", "Size"));
+}
+
+#[test]
+fn a_block_that_is_given_to_a_macro_can_end_a_statement() {
+    let wrapper = "macro_rules! first { ($step:expr, $last:expr) => {{ $step $last }}; }";
+    let caller =
+        "async fn timed(client: &Client) { first!({ prepare(); }, timeout(LIMIT, client.call(1, same)).await); }";
+    assert_eq!(rules_reported(&format!("{CLIENT} {wrapper} {caller}")), ["stale-waiter"]);
+}

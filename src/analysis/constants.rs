@@ -125,12 +125,14 @@ impl<'p> Point<'p> {
             _ => self.assignments().map(|it| (it, it.operand(1))).unzip(),
         };
         let is_candidate = |side: Point<'p>| values.iter().chain([&self]).any(|it| it.is_same_value(side));
-        ways.into_iter().zip(&values).find_map(|(way, value)| {
+        let mut picks = ways.into_iter().zip(&values).map(|(way, value)| {
             let (test, holds) = if let Op::When(_) = way.op() { way.condition() } else { way.guards().next()? };
             let (lesser, greater) = test.ordered(holds).filter(|(a, b)| is_candidate(*a) && is_candidate(*b))?;
             let sides = [(lesser, Effect::Min), (greater, Effect::Max)];
             sides.into_iter().find(|(side, _)| side.is_same_value(*value)).map(|(_, effect)| effect)
-        })
+        });
+        let first = picks.next()?;
+        first.filter(|_| picks.all(|it| it == first))
     }
 
     /// For a test of size with this result, the lesser side and the greater.
@@ -146,6 +148,10 @@ impl<'p> Point<'p> {
     /// Whether both read one local, constant or field.
     pub fn is_same_value(self, other: Point<'p>) -> bool {
         let (own, other) = (self.core(), other.core());
-        own == other || (matches!(own.op(), Op::Item(_) | Op::Field(_)) && own.op() == other.op())
+        match own.op() {
+            Op::Field(_) => own.op() == other.op() && own.operand(0).is_same_value(other.operand(0)),
+            Op::Item(_) => own.op() == other.op(),
+            _ => own == other,
+        }
     }
 }

@@ -6,7 +6,9 @@ use super::items::{FieldItem, FnItem, Home, TypeItem};
 use super::{ImplId, Program, ScopeId};
 use crate::base::{Location, Range, Role};
 use crate::syntax::comments::Comment;
-use crate::syntax::outline::{self, Declared, Function, FunctionKind, Problem, TypeDecl, TypeKind, Visibility, Word};
+use crate::syntax::outline::{
+    self, Declared, Function, FunctionKind, Passing, Problem, TypeDecl, TypeKind, Visibility, Word,
+};
 use crate::syntax::tree::Body;
 use crate::syntax::{Mount, ParsedFile};
 
@@ -135,6 +137,11 @@ impl<'p> Func<'p> {
         pattern.strip_prefix("mut ").unwrap_or(pattern)
     }
 
+    /// Whether other calls can have its `self` at the same time.
+    pub fn shares_receiver(self) -> bool {
+        self.decl().has_receiver && self.decl().parameters[0].ty.passing() == Passing::Shared
+    }
+
     /// Itself, and what other choices of `cfg` put in its place.
     pub fn twins(self) -> impl Iterator<Item = Func<'p>> {
         let module = move |it: Func| self.program.items.names.first_twin(it.scope());
@@ -192,6 +199,11 @@ impl<'p> TypeDef<'p> {
     /// Of all its variants.
     pub fn fields(self) -> impl ExactSizeIterator<Item = Field<'p>> + Clone {
         self.item().fields.clone().map(move |id| self.program.field(FieldId(id)))
+    }
+
+    /// Of a struct that has no other.
+    pub fn sole_field(self) -> Option<Field<'p>> {
+        self.fields().next().filter(|_| self.kind() == TypeKind::Struct && self.fields().len() == 1)
     }
 
     pub fn field(self, variant: usize, name: &str) -> Option<Field<'p>> {

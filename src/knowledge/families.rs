@@ -128,7 +128,7 @@ const TYPES: &[(Known, &str)] = {
         (Atomic(Number(8)), "AtomicU8 AtomicI8"),
         (Atomic(Number(16)), "AtomicU16 AtomicI16"),
         (Atomic(Number(32)), "AtomicU32 AtomicI32"),
-        (Atomic(Number(64)), "AtomicU64 AtomicI64 AtomicUsize AtomicIsize"),
+        (Atomic(Number(64)), "AtomicU64 AtomicI64 AtomicU128 AtomicI128 AtomicUsize AtomicIsize Atomic"),
         (Atomic(Bool), "AtomicBool"),
         (Is(Text), "String str"),
         // libp2p's request-response.

@@ -123,6 +123,17 @@ impl<'p> Types<'p> {
         Some(signature.output.substitute(&bound))
     }
 
+    /// What a type is under any structs that have no other field.
+    pub fn inside_newtypes<'a>(&'a self, ty: &'a Ty) -> &'a Ty {
+        let mut seen = Vec::new();
+        let inner = |it: &&'a Ty| {
+            let id = it.declared().filter(|it| !seen.contains(it))?;
+            seen.push(id);
+            Some(self.field(self.program.type_def(id).sole_field()?))
+        };
+        std::iter::successors(Some(ty), inner).last().unwrap_or(ty)
+    }
+
     fn read(&self, ty: &TypeExpr, context: Context, fuel: &mut usize) -> Ty {
         match ty {
             TypeExpr::Unknown => Ty::default(),

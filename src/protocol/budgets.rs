@@ -71,12 +71,11 @@ impl<'p> Model<'p> {
             |timer: &Timer<'p>| {
                 let allowed = timer.limit().constant().filter(|it| *it > 0.0)?;
                 sum.fuel = Fuel::default();
-                let way = sum.of_future(timer.subject);
+                // A timer is not inside itself, though a reused variable or a call on a trait can lead back to it.
+                let others =
+                    sum.of_future(timer.subject).terms().into_iter().filter(|it| it.at.site() != timer.site().site());
+                let way = others.fold(Way::default(), Way::then);
                 let (total, terms) = (way.total(), way.terms());
-                // A timer is not inside itself: a reused variable or a call on a trait has led the search astray.
-                if terms.iter().any(|it| it.at.site() == timer.site().site()) {
-                    return None;
-                }
                 // One longer wait with nothing after it is only being cut short.
                 let has_later_step =
                     terms.len() > 1 || terms.first().is_some_and(|it| it.times > 1 || it.timer.is_some_and(has_sequel));
@@ -273,6 +272,12 @@ fn turns_of(head: Point) -> Option<u64> {
     let range = head.operand(0).core();
     if let Op::Range { inclusive } = range.op() {
         return span(range.operand(0), range.operand(1), *inclusive);
+    }
+    if let [list] = head.operand(0).origins(Reach::Frames).collect::<Vec<_>>()[..]
+        && matches!(list.op(), Op::Make { variant: None, .. })
+        && list.ty().is(Family::Queue)
+    {
+        return Some(list.operands().len() as u64).filter(|it| *it > 0);
     }
     head.turn().find_map(|test| {
         let counter = test.operand(0);

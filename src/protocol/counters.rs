@@ -8,8 +8,15 @@ use crate::syntax::tree::Operator;
 
 impl<'p> Point<'p> {
     pub(super) fn counts_up(self) -> bool {
-        *self.op() == Op::Update(Operator::Add)
-            || (*self.op() == Op::Assign && matches!(self.operand(1).core().op(), Op::Binary(Operator::Add)))
+        self.increment().is_some()
+    }
+
+    /// What a step adds to a number, as `n += 1` and `n = n + 1` do.
+    pub(super) fn increment(self) -> Option<Point<'p>> {
+        let sum = if *self.op() == Op::Assign { self.operand(1).core() } else { self };
+        let adds =
+            matches!((self.op(), sum.op()), (Op::Update(Operator::Add), _) | (Op::Assign, Op::Binary(Operator::Add)));
+        adds.then(|| sum.operand(1))
     }
 
     /// For a number that is named, whether it is behind a lock or is an atomic.

@@ -38,14 +38,15 @@ impl<'p> Model<'p> {
     pub fn budgets(&'p self) -> Vec<Budget<'p>> {
         let (analysis, types) = (&self.analysis, self.analysis.types());
         let is_time = |ty: &Ty, name: &str| {
+            let ty = types.inside_newtypes(ty);
             matches!(ty.family(), Some(Family::Duration | Family::Instant | Family::Number(_)))
                 && (names::TIME_LIMIT.is_in(name) || (ty.is(Family::Duration) && names::BUDGET.is_in(name)))
         };
         let given_to = |function: Func<'p>| {
             let own = function.decl().parameters.iter().enumerate().filter(|(index, it)| {
-                let mut may_be_time = false;
-                it.ty.each_name(&mut |name| may_be_time |= matches!(name, "Duration" | "Instant" | "u64" | "u32"));
-                may_be_time && is_time(&types.written_in(function, &it.ty), function.parameter_name(*index))
+                let name = function.parameter_name(*index);
+                (names::TIME_LIMIT.is_in(name) || names::BUDGET.is_in(name))
+                    && is_time(&types.written_in(function, &it.ty), name)
             });
             own.filter_map(|(index, _)| analysis.entry(function.id)?.parameter(index)?.first_local(&[]))
                 .collect::<Vec<_>>()
@@ -73,8 +74,8 @@ impl<'p> Model<'p> {
         let timers: Vec<(Point<'p>, Timer<'p>)> =
             own_steps.flat_map(|step| self.limited_waits(step).into_iter().map(move |it| (step, it))).collect();
         let uses = |timer: &Timer<'p>| timer.limit().made_from(Reach::Frames, is_given).is_some();
-        let gets_all =
-            |timer: &Timer<'p>| uses(timer) && is_whole(timer.limit(), &is_given) && !given.ty().is(Family::Instant);
+        let is_deadline = self.analysis.types().inside_newtypes(given.ty()).is(Family::Instant);
+        let gets_all = |timer: &Timer<'p>| uses(timer) && is_whole(timer.limit(), &is_given) && !is_deadline;
         let covered: FxHashSet<_> =
             timers.iter().filter(|(_, it)| uses(it)).flat_map(|(_, it)| it.subject.work()).collect();
         let is_covered =

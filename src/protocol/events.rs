@@ -102,12 +102,17 @@ pub fn is_request(step: Point) -> bool {
 }
 
 impl<'p> Point<'p> {
-    /// The values that decide whether its function gets here, nearest first. Of a race, that is the future that won.
+    /// The values that decide whether its function gets here, nearest first.
     pub(super) fn causes(self) -> impl Iterator<Item = Point<'p>> {
-        self.guards().map(|(test, _)| match (test.op(), test.operand(0).is(Effect::Race)) {
-            (Op::Is(Case::Nth(index)), true) => test.operand(0).operand(*index as usize),
-            _ => test,
-        })
+        self.guards().map(|(test, _)| test.cause())
+    }
+
+    /// For a test, itself or the future that has won a race.
+    pub(super) fn cause(self) -> Point<'p> {
+        match self.op() {
+            Op::Is(Case::Nth(index)) if self.operand(0).is(Effect::Race) => self.operand(0).operand(*index as usize),
+            _ => self,
+        }
     }
 
     /// Its inputs, short of the points for which `is_own` holds.

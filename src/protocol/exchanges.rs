@@ -8,6 +8,7 @@ use super::Model;
 use super::events::{is_iteration, is_own_work};
 use super::timers::Timer;
 use crate::analysis::{Event, Flow, Following, Next, Path, Place, Point, Reach, Summary, certain};
+use crate::hir::Field;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, Family};
 
@@ -105,7 +106,7 @@ impl<'p> Model<'p> {
         let stream = read.operand(0);
         let source =
             *stream.places(Reach::Frames).first().filter(|_| !stream.ty().family().is_some_and(Family::is_future))?;
-        let is_same_peer = |place: &Place<'p>| are_partners(*place, source);
+        let is_same_peer = |place: &Place<'p>| are_partners(self, *place, source);
         let may_lead_to_peer = |it: Point<'p>| {
             it.ty().is_open()
                 || it.ty().declared().is_some()
@@ -258,9 +259,14 @@ pub(super) fn is_shutdown(future: Point) -> bool {
 }
 
 /// Whether two places can be the two directions of one conversation.
-fn are_partners<'p>(a: Place<'p>, b: Place<'p>) -> bool {
+fn are_partners<'p>(model: &'p Model<'p>, a: Place<'p>, b: Place<'p>) -> bool {
+    // Either may be under a type of its own.
+    let owners = |field: Field<'p>| {
+        let holders = field.owner().sole_field().into_iter().flat_map(|it| model.holders_of(it.owner().id));
+        holders.map(|it| it.owner()).chain([field.owner()])
+    };
     match (a, b) {
-        (Place::Field(a), Place::Field(b)) => a.owner() == b.owner(),
+        (Place::Field(a), Place::Field(b)) => owners(a).any(|own| owners(b).any(|it| it == own)),
         (Place::Local(a), Place::Local(b)) => a.function() == b.function(),
         _ => a == b,
     }

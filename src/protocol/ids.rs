@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::stores::{Pick, Purpose, Take};
 use super::{Exchange, Model, Shape, Store};
-use crate::analysis::{Following, Point, Reach, certain};
+use crate::analysis::{Following, Next, Point, Reach, certain};
 use crate::hir::{Field, TypeDef};
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family, names};
@@ -135,18 +135,34 @@ impl<'p> Model<'p> {
     /// The exchanges whose requester takes the next message, although both it and the request carry an id.
     pub fn blind_exchanges(&'p self) -> Vec<(Exchange<'p>, IgnoredId<'p>)> {
         let blind = |read: Point<'p>| {
-            let is_parsed = |it: &Point<'p>| {
-                matches!(it.op(), Op::Local { .. }) && it.ty().declared().is_some() && it.depends_on(read)
-            };
-            let names = read.flow(Following::Parts).locals.into_iter();
-            let names = names.filter(|it| it.function() == read.anchor().function());
-            let reply: Vec<_> = names.chain(read.anchor().steps().filter(is_parsed)).chain([read]).collect();
-            let fields = Some(self.fields_of_reply(&reply, read.anchor())).filter(|it| !it.is_empty())?;
+            let fields = Some(self.fields_read_by(read)).filter(|it| !it.is_empty())?;
             let exchange = self.exchange_of(read)?;
-            let id = self.ignored_id(&self.scalars_sent_by(&[exchange.write]), &fields)?;
+            // A request may go out in pieces, of which the last is only its end mark.
+            let pieces = exchange.write.steps().filter(|it| it.is(Effect::Send) && it.dominates(exchange.write));
+            let id = self.ignored_id(&self.scalars_sent_by(&pieces.collect::<Vec<_>>()), &fields)?;
             (!exchange.compares_reply()).then_some((exchange, id))
         };
-        certain(self.counted_reads(), blind)
+        // A helper may leave it to its caller to say what the bytes are.
+        let is_parsed_here = |read: Point<'p>| match self.fields_read_by(read).is_empty() {
+            false => Next::Found,
+            true if read.anchor().function().trait_name().is_none() && read.anchor().exit().depends_on(read) => {
+                Next::Go
+            }
+            true => Next::Stop,
+        };
+        certain(self.counted_reads().flat_map(|it| it.in_callers(is_parsed_here)), blind)
+    }
+
+    /// The fields of the reply that a read gives, or is parsed into.
+    fn fields_read_by(&'p self, read: Point<'p>) -> Vec<Field<'p>> {
+        let is_parsed = |it: &Point<'p>| {
+            let is_typed = matches!(it.op(), Op::Local { .. }) && it.ty().declared().is_some();
+            (is_typed || it.field().is_some()) && it.depends_on(read)
+        };
+        let names = read.flow(Following::Parts).locals.into_iter();
+        let names = names.filter(|it| it.function() == read.anchor().function());
+        let reply: Vec<_> = names.chain(read.anchor().steps().filter(is_parsed)).chain([read]).collect();
+        self.fields_of_reply(&reply, read.anchor())
     }
 
     /// The reads of a source whose owner could count requests.
@@ -155,7 +171,9 @@ impl<'p> Model<'p> {
         let has_source =
             move |it: &Field<'p>| types.field(*it).family().is_some_and(Family::is_source) && it.is_production();
         let has_counter = move |it: &Field<'p>| {
-            it.owner().fields().any(|it| matches!(types.field(it).family(), Some(Family::Number(_))))
+            it.owner()
+                .fields()
+                .any(|it| matches!(types.inside_newtypes(types.field(it)).family(), Some(Family::Number(_))))
         };
         let sources =
             analysis.program.fields().filter(has_source).filter(has_counter).flat_map(move |it| analysis.reads(it));

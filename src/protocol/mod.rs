@@ -56,6 +56,7 @@ pub struct Model<'p> {
     /// Closes, replaces or marks something, as code does that gives a connection up.
     resets: Summary<'p>,
     queued: Once<FxHashSet<TypeId>>,
+    holders: Once<FxHashMap<TypeId, Vec<Field<'p>>>>,
     from_peer: Memo<Point<'p>, bool>,
     writes_by_step: Memo<Point<'p>, exchanges::Writes<'p>>,
     deciding_fields: Memo<FieldId, bool>,
@@ -89,6 +90,7 @@ impl Model<'_> {
             resets: Summary::new(exchanges::is_reset),
             resolvers,
             kept_arguments: Memo::default(),
+            holders: Once::default(),
             queued,
             from_peer,
             writes_by_step,
@@ -112,6 +114,23 @@ impl Model<'_> {
 impl<'p> Model<'p> {
     pub fn stores(&'p self) -> &'p [Store<'p>] {
         self.stores.list(|| stores::find(self))
+    }
+
+    /// The fields of production code that have a type.
+    fn holders_of(&'p self, ty: TypeId) -> &'p [Field<'p>] {
+        let all = self.holders.get(|| {
+            let mut all = FxHashMap::<_, Vec<_>>::default();
+            for field in self.analysis.program.fields().filter(|it| it.is_production()) {
+                self.analysis
+                    .types()
+                    .field(field)
+                    .declared()
+                    .into_iter()
+                    .for_each(|ty| all.entry(ty).or_default().push(field));
+            }
+            all
+        });
+        all.get(&ty).map_or(&[], Vec::as_slice)
     }
 
     /// For developers: the graph and the summaries of each function of this name, the takes of each such store,

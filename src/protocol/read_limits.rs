@@ -140,9 +140,7 @@ fn ends_with_result<'p>(read: Point<'p>, reads: &[Point<'p>], head: Point<'p>) -
     let is_of_messages = |count: Point<'p>| {
         let is_counted = |list: Point<'p>| {
             let is_step = |change: Point<'p>| {
-                matches!(change.op(), Op::Update(_))
-                    && change.operand(1).constant() == Some(1.0)
-                    && head.always_passes(change)
+                change.increment().and_then(Point::constant) == Some(1.0) && head.always_passes(change)
             };
             count.operands().map(Point::core).any(|it| {
                 (it.is(Effect::Length) && it.operand(0).core() == list.core())

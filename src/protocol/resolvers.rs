@@ -26,10 +26,7 @@ impl<'p> Model<'p> {
         let in_arguments = || ty.arguments().iter().filter_map(|it| self.resolver_in(it)).max();
         match (&ty.head, ty.family()) {
             (_, Some(Family::Oneshot)) => Some(Resolver::Oneshot),
-            // A channel of resolvers is a queue.
-            (_, Some(Family::Sender)) if self.resolver_in(&ty.element()) < Some(Resolver::Promise) => {
-                Some(Resolver::Sender)
-            }
+            (_, Some(Family::Sender)) if !self.is_request(&ty.element()) => Some(Resolver::Sender),
             (_, Some(Family::Callback)) if ty.argument(0).arguments().len() == 1 && is_for_effect(ty) => {
                 Some(Resolver::Callback)
             }
@@ -44,6 +41,13 @@ impl<'p> Model<'p> {
             (head, _) if head.is_called("Either") => in_arguments(),
             _ => None,
         }
+    }
+
+    /// Whether a message asks for a reply itself, so that its channel is a queue of resolvers or an actor's inbox.
+    fn is_request(&self, message: &Ty) -> bool {
+        let is_command =
+            message.declared().is_some_and(|it| self.analysis.program.type_def(it).kind() == TypeKind::Enum);
+        self.resolver_in(message) >= Some(if is_command { Resolver::Sender } else { Resolver::Promise })
     }
 
     /// Whether a value of a generic type has one of its argument in it. A handle on a channel of them has none.

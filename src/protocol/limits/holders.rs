@@ -42,6 +42,17 @@ pub fn is_fallback(value: Point) -> bool {
         })
 }
 
+/// Whether a 1 only keeps a number that varies from being less.
+pub fn is_lower_end<'p>(one: Point<'p>) -> bool {
+    let raises = |user: Point<'p>| {
+        let result = if *user.op() == Op::Assign { user.operand(0) } else { user };
+        let varies = |it: Point<'p>| it != one && it.constant().is_none();
+        // A third operand is the upper end of a clamp.
+        result.extreme() == Some(Effect::Max) && user.operand(2) != one && user.operands().take(2).any(varies)
+    };
+    one.users().any(raises) && one.constant() == Some(1.0)
+}
+
 /// Whether a 1 is chosen where what gives the number otherwise is too small, as beside `cores - RESERVED`.
 fn is_lower_bound<'p>(one: Point<'p>) -> bool {
     let Some((small, large)) = one.guards().next().and_then(|(test, holds)| test.ordered(holds)) else { return false };
@@ -163,16 +174,9 @@ pub fn is_floor<'p>(one: Point<'p>, holders: &[Holder<'p>]) -> bool {
     let is_counter = |it: &Holder<'p>| {
         it.values(one).into_iter().flat_map(Point::changes).any(|it| matches!(it.op(), Op::Update(_)))
     };
-    let is_lower_end = |it: &Holder<'p>| {
-        let uses = it.values(one).into_iter().map(outermost).flat_map(|value| value.users().map(move |it| (it, value)));
-        some_and_all(uses, |(user, value)| {
-            user.is(Effect::Max)
-                && user.operand(2) != value
-                && user.operands().take(2).any(|it| it != value && it.constant().is_none())
-        })
-    };
+    let is_only_lower_end = |it: &Holder<'p>| some_and_all(it.values(one).into_iter().map(outermost), is_lower_end);
     is_correction
-        || holders.first().is_some_and(is_lower_end)
+        || holders.first().is_some_and(is_only_lower_end)
         || is_lower_bound(one)
         || holders.first().is_some_and(|it| names::FLOOR.is_in(it.name()) || is_counter(it))
 }

@@ -177,11 +177,11 @@ impl<'p> Model<'p> {
 fn ones_in(number: Point<'_>) -> Vec<Point<'_>> {
     let ones = |reach| {
         let goes_on = move |it: Point, _: &Path| {
-            !holders::is_fallback(it) && it.extreme() != Some(Effect::Max) && !it.is_read() && !is_from_table(it, reach)
+            !holders::is_fallback(it) && !holders::is_lower_end(it) && !it.is_read() && !is_from_table(it, reach)
         };
         let origins = number.trace(Path::new(), Reach::Anywhere, goes_on).map(|(it, _)| it);
         let ones = origins.filter(|it| *it.op() == Op::Literal(Literal::Int(1)) && it.function().is_production());
-        ones.filter(|it| !holders::is_fallback(*it))
+        ones.filter(|it| !holders::is_fallback(*it) && !holders::is_lower_end(*it))
     };
     // Callers are read only where there is a 1 to doubt.
     if ones(Reach::Frames).next().is_some() { ones(Reach::Callers).collect() } else { Vec::new() }
@@ -213,7 +213,9 @@ fn guards_initialisation<'p>(limiter: Point<'p>) -> bool {
     let Some((ty, own)) = uses.filter(|it| it.path.is_empty()).find_map(|it| variant_of(it.user)) else { return false };
     let (analysis, ty) = (limiter.analysis(), limiter.analysis().program.type_def(ty));
     let others = (0..ty.decl().variants.len()).filter(|it| *it != own as usize);
-    let is_result = |it: &Point| variant_of(*it).is_some() && it.operands().len() > 0;
+    let has_failed =
+        |made: Point| made.guards().next().and_then(|(test, holds)| test.outcome(holds)).is_some_and(|it| it.1);
+    let is_result = |it: &Point| variant_of(*it).is_some() && it.operands().len() > 0 && !has_failed(*it);
     let acquires = Summary::new(|it: Point| it.is(Effect::Acquire));
     let has_permit = |step: Point<'p>| step.steps().any(|it| it != step && it.dominates(step) && acquires.holds(it));
     let mut results = others.flat_map(|it| analysis.uses_of_variant(ty, it).to_vec()).filter(is_result);

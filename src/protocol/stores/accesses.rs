@@ -6,7 +6,7 @@ use crate::analysis::{Flow, Part, Path, Place, Point, Reach, TOO_LARGE, Use};
 use crate::base::Reason;
 use crate::hir::{Field, FieldId};
 use crate::ir::{Key, Op};
-use crate::knowledge::{Effect, Head};
+use crate::knowledge::Effect;
 use crate::syntax::outline::Passing;
 
 pub(super) struct Accesses<'p> {
@@ -69,6 +69,8 @@ impl<'p> Discovery<'p> {
                     && !it.is(Effect::Take)
                     && !matches!(it.op(), Op::Wrap(_))
             };
+            // What a generic pointer points to is something else in each place.
+            let is_pointee = |it: Field<'p>| analysis.types().field(it).is_generic() && it.owner().implements("Deref");
             let mut ends = Vec::new();
             for value in analysis.writes(field) {
                 ends.extend(value.trace(own.clone(), Reach::Callers, &mut is_same));
@@ -77,7 +79,7 @@ impl<'p> Discovery<'p> {
                 .into_iter()
                 .filter(|(_, inner)| path.starts_with(inner))
                 .filter_map(|(end, inner)| Some((end.field()?, inner)))
-                .filter(|(it, _)| !matches!(analysis.types().field(*it).head, Head::Parameter(_)))
+                .filter(|(it, _)| !is_pointee(*it))
             {
                 if !fields.contains(&other) && (other.0.owner() != field.owner() || !self.is_wrapper(field.owner())) {
                     seeds.extend(analysis.reads(other.0).into_iter().map(|it| (it, other.1.clone())));
@@ -116,7 +118,7 @@ impl<'p> Accesses<'p> {
 /// Whether an access goes through a lock, or through a borrow that others can have too.
 pub(super) fn is_reached_in_common(access: Point) -> bool {
     let is_common = |it: Point| {
-        let is_shared_self = it.is_receiver() && it.function().decl().parameters[0].ty.passing() == Passing::Shared;
+        let is_shared_self = it.is_receiver() && it.function().shares_receiver();
         it.is(Effect::Lock) || (is_shared_self && matches!(access.effect(), Some(Effect::Insert | Effect::Push(_))))
     };
     access.operand(0).comes_from(Reach::Frames, is_common)

@@ -1,7 +1,7 @@
 //! Finds the fields, statics and locals that are stores, by their types.
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::accesses::is_reached_in_common;
 use super::{Shape, Store};
@@ -38,8 +38,6 @@ impl Found {
 
 pub(super) struct Discovery<'p> {
     pub model: &'p Model<'p>,
-    /// How many fields have each type.
-    holders: FxHashMap<TypeId, usize>,
     /// What is already known to be another name for a store.
     pub fields: FxHashSet<(FieldId, Path)>,
     locals: FxHashSet<(FnId, Id)>,
@@ -52,13 +50,11 @@ pub fn find<'p>(model: &'p Model<'p>) -> Vec<Store<'p>> {
     let (program, types) = (model.analysis.program, model.analysis.types());
     let fields: Vec<_> = program.fields().filter(|it| it.is_production()).collect();
     fields.par_iter().with_min_len(FIELDS_IN_A_BATCH).for_each(|it| _ = types.field(*it));
-    let mut holders = FxHashMap::default();
-    fields.iter().filter_map(|it| types.field(*it).declared()).for_each(|it| *holders.entry(it).or_default() += 1);
     let (claimed, locals, stores) = Default::default();
     let unreadable = program.members().flat_map(|(package, _, member)| {
         member.file.outline.problems.iter().map(move |it| (package, &*member.file, it.extent))
     });
-    let mut discovery = Discovery { model, holders, fields: claimed, locals, stores, unreadable: unreadable.collect() };
+    let mut discovery = Discovery { model, fields: claimed, locals, stores, unreadable: unreadable.collect() };
 
     let (mut held, wrapped): (Vec<_>, Vec<_>) = fields
         .iter()
@@ -86,7 +82,7 @@ impl<'p> Discovery<'p> {
         let types = self.model.analysis.types();
         let containers =
             || ty.fields().map(|it| types.field(it)).filter(|it| it.family().is_some_and(Family::is_container));
-        let is_held_twice = self.holders.get(&ty.id) > Some(&1) && ty.fields().len() == 1;
+        let is_held_twice = self.model.holders_of(ty.id).len() > 1 && ty.fields().len() == 1;
         ty.kind() == TypeKind::Struct
             && (containers().any(Ty::is_generic)
                 || (ty.implements("Deref") && (containers().next().is_some() || ty.fields().len() == 1))
@@ -186,7 +182,7 @@ impl<'p> Discovery<'p> {
 
     /// A wrapper that holds only one store is named for what is in it, as it would be without the wrapper's generics.
     fn is_held_once(&self, inner: Field<'p>) -> bool {
-        self.holders.get(&inner.owner().id) <= Some(&1)
+        self.model.holders_of(inner.owner().id).len() <= 1
             && !inner.owner().implements("Deref")
             && !self.model.analysis.types().field(inner).is_generic()
     }

@@ -76,9 +76,9 @@ impl<'p> Store<'p> {
                             && it.made_from(Reach::Frames, is_deadline).is_some()
                     })
             };
-            let mut beside = None;
+            let (mut beside, besides) = (None, Summary::new(|it: Point<'p>| is_beside(&it)));
             put.at.climb(|own| {
-                let near = Summary::new(|it: Point<'p>| is_beside(&it)).all(self.waits().window(own).filter(|it| {
+                let near = besides.all(self.waits().window(own).filter(|it| {
                     is_beside(it)
                         || matches!(it.op(), Op::Routine(_))
                         || (matches!(it.op(), Op::Call(_)) && it.operands().any(|it| it.ty().is(Family::Instant)))

@@ -4,8 +4,7 @@ use super::{Fact, Put, Shape, Store};
 use crate::analysis::{Point, Reach, Summary, Tracer};
 use crate::hir::Field;
 use crate::ir::{Key, Op};
-use crate::knowledge::{Effect, Family, Ty, Types};
-use crate::syntax::outline::Passing;
+use crate::knowledge::{Effect, Family, Ty};
 
 impl<'p> Store<'p> {
     /// The step that makes a key which can come again while an earlier request waits, and why it can.
@@ -39,9 +38,8 @@ impl<'p> Store<'p> {
 
     fn fault_of(&'p self, source: Point<'p>) -> Option<&'static str> {
         let counter = if matches!(source.op(), Op::Update(_)) { source.operand(0).core() } else { source };
-        let types = source.analysis().types();
-        let is_narrow =
-            || is_one_byte(counter.ty(), types) || (is_one_byte(&self.key_type(), types) && counter.is_counter());
+        let is_one_byte = |ty: &Ty| source.analysis().types().inside_newtypes(ty).is(Family::Number(8));
+        let is_narrow = || is_one_byte(counter.ty()) || (is_one_byte(&self.key_type()) && counter.is_counter());
         match source.op() {
             Op::Effect(Effect::Length) if self.is_access(source) => {
                 Some("the number of entries falls when a reply comes")
@@ -63,24 +61,23 @@ impl<'p> Store<'p> {
 /// Whether a counter that others can reach is read, and given its next value in a step of its own, with no lock around both.
 fn is_torn<'p>(read: Point<'p>) -> bool {
     let ty = read.ty();
-    let has_shared_self =
-        read.function().decl().has_receiver && read.function().decl().parameters[0].ty.passing() == Passing::Shared;
-    let is_common = read.item().is_some() || ty.is_shared || has_shared_self;
-    let is_apart = ty.is_atomic || read.changes().is_empty();
-    let sets = Summary::new(|it: Point<'p>| *it.op() == Op::Assign && it.operand(0).is_same_value(read));
-    let is_open = |from: Point<'p>, to: Point<'p>| {
-        let is_next = |write: Point<'p>| write.counts_up() || write.operand(1).depends_on(read);
-        let is_locked = |step: Point<'p>| step.holds().iter().any(|it| step != from || it.lasts_until(to));
+    let sets = Summary::new(|it: Point<'p>| *it.op() == Op::Assign && it.operand(0).core().op() == read.op());
+    let is_next = |write: Point<'p>| write.counts_up() || write.operand(1).depends_on(read);
+    let is_open = |first: Point<'p>, last: Point<'p>| {
+        let is_on_guard =
+            |call: Point<'p>| call != first && call.operand(0).comes_from(Reach::Frames, |it| it.is(Effect::Lock));
+        let is_locked =
+            |step: Point<'p>| is_on_guard(step) || step.holds().iter().any(|it| step != first || it.lasts_until(last));
         let waits = |it: Point| *it.op() == Op::Await || it.is(Effect::Race) || it.is(Effect::Join);
         // No other thread has a cell, so another task can get at it only where this one waits.
-        let can_be_interrupted = !ty.is_in_cell || from.steps_until(to.id).any(waits);
-        can_be_interrupted && sets.all([to].into_iter()).into_iter().any(is_next) && !from.is_always_under(is_locked)
+        (!ty.is_in_cell || first.steps_until(last.id).any(waits)) && !first.is_always_under(is_locked)
     };
-    let mut levels = read.stack();
-    read.is_changeable()
-        && is_common
-        && is_apart
-        && levels.any(|from| from.steps_until(from.exit().id).any(|to| is_open(from, to)))
+    let is_torn_at = |step: Point<'p>| {
+        let mut writes = step.steps().filter(|it| *it != step && sets.all([*it].into_iter()).into_iter().any(is_next));
+        (read.item().is_some() || ty.is_shared || step.function().shares_receiver())
+            && writes.any(|it| if it.id < step.id { is_open(it, step) } else { is_open(step, it) })
+    };
+    read.is_changeable() && (ty.is_atomic || read.changes().is_empty()) && read.stack().any(is_torn_at)
 }
 
 /// Whether a derived `clone` copies a counter along with a way to the store. One that can be cloned alone is no handle.
@@ -95,12 +92,6 @@ fn is_cloned_with_owner<'p>(read: Point<'p>) -> bool {
         && !read.ty().is_shared
         && read.operand(0).core().is_receiver()
         && is_changed(read)
-}
-
-/// Also under a type of its own.
-fn is_one_byte(ty: &Ty, types: &Types) -> bool {
-    let fields: Vec<_> = ty.declared().into_iter().flat_map(|it| types.program.type_def(it).fields()).collect();
-    ty.is(Family::Number(8)) || matches!(fields[..], [only] if types.field(only).is(Family::Number(8)))
 }
 
 /// Whether a `clone` starts a counter of its own from this one.

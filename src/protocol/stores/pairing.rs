@@ -20,14 +20,17 @@ impl<'p> Store<'p> {
 
     /// Whether the waiters that are left after a take get the same reply.
     fn is_first_of_all(&'p self, take: &Take<'p>) -> bool {
-        let shares_reply = |rest: &Take<'p>| {
-            let is_shared = |it: Point<'p>| {
-                matches!(it.op(), Op::Local { .. }) && rest.completions.iter().any(|own| own.payload().depends_on(it))
-            };
-            take.completions.iter().all(|it| it.payload().made_from(Reach::Frames, is_shared).is_some())
+        let goes_with = |first: Point<'p>, other: Point<'p>| {
+            let is_shared = |it: Point<'p>| matches!(it.op(), Op::Local { .. }) && other.payload().depends_on(it);
+            let runs_too = |head: Point<'p>| head.guards().all(|guard| first.guards().any(|own| own == guard));
+            other.entry() == first.entry()
+                && other.loops().next().is_some_and(runs_too)
+                && first.payload().made_from(Reach::Frames, is_shared).is_some()
         };
-        let mut drains = self.takes().iter().filter(|it| it.purpose == Purpose::Drain && take.at.precedes(it.at));
-        drains.any(|it| !it.only_fails() && shares_reply(it))
+        let drains = || self.takes().iter().filter(|it| it.purpose == Purpose::Drain && !it.only_fails());
+        some_and_all(take.completions.iter(), |first| {
+            drains().flat_map(|it| &it.completions).any(|it| goes_with(*first, *it))
+        })
     }
 
     /// Whether its replies are paired by nothing but their order.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Fact, Put, Store};
 use crate::analysis::{Following, Point, Reach, Use};
 use crate::base::some_and_all;
+use crate::hir::Field;
 use crate::ir::Op;
 use crate::knowledge::{Effect, Family};
 
@@ -45,24 +46,47 @@ impl<'p> Store<'p> {
             }))
     }
 
-    /// A removal of all entries on each tick, or once something is old. A heartbeat's time is set again and again.
+    /// A removal of all entries on each tick, or once their owner is old. A heartbeat turns on more than the clock.
     fn is_timed_clearing(&'p self, removal: Point<'p>) -> bool {
-        let is_age = |it: Point<'p>| {
-            let since = it.made_from(Reach::Frames, |it| it.is(Effect::Elapsed)).map(|it| it.operand(0).core());
-            let reads = since.and_then(Point::field).map(|field| self.model.analysis.reads(field));
-            reads.is_some_and(|all| all.into_iter().all(|it| it.changes().is_empty()))
+        let is_look = |test: Point<'p>| match test.op() {
+            Op::Binary(_) => {
+                self.is_access(test.operand(0).core()) && test.operand(1).constant().is_some_and(|it| it <= 1.0)
+            }
+            _ => self.is_access(test),
         };
-        let is_clock = |cause: Point<'p>| match cause.op() {
-            Op::Binary(operator) if operator.is_ordering() => cause.operands().any(is_age),
-            _ => cause.core().is(Effect::Tick),
+        let is_tick = |it: Point<'p>| it.core().is(Effect::Tick);
+        let is_by_clock = |step: Point<'p>| {
+            let head = step.loops().next();
+            let mut tests = step.guards().filter(|(it, _)| !is_look(*it) && head.is_none_or(|head| head.encloses(*it)));
+            match tests.next() {
+                Some((test, holds)) => Some(
+                    is_tick(test.cause()) || test.origins(Reach::Frames).any(|it| self.says_owner_is_old(it, holds)),
+                ),
+                None => head.map(|it| it.steps_until(step.id).any(|it| is_tick(it) && it.dominates(step))),
+            }
         };
-        // Whether there is anything to remove is no condition.
-        let is_look = |test: &Point<'p>| self.is_access(*test);
-        let is_put_back =
-            || self.takes().iter().any(|it| it.at == removal && self.puts_back(it).any(|it| self.is_access(it)));
+        // A sweep may take all out too, but looks for those that have gone, and puts the others back.
+        let is_put_back = || {
+            let puts = |it: &&Point| matches!(it.op(), Op::Assign | Op::Effect(Effect::Insert | Effect::Push(_)));
+            self.accesses.iter().filter(puts).any(|it| removal.precedes(*it))
+        };
         matches!(removal.effect(), Some(Effect::Clear | Effect::Take))
-            && removal.above(|step| step.causes().find(|it| !is_look(it))).is_some_and(is_clock)
+            && removal.above(is_by_clock) == Some(true)
             && !is_put_back()
+            && !self.flow_of(removal).uses.iter().any(|it| it.user.is(Effect::IsGone))
+    }
+
+    /// Whether a test, with this result, says that much time has passed since a moment that the store's owner never resets.
+    fn says_owner_is_old(&'p self, test: Point<'p>, holds: bool) -> bool {
+        let Some((_, mut age)) = test.ordered(holds) else { return false };
+        while matches!(age.core().effect(), Some(Effect::InUnits(_))) {
+            age = age.core().operand(0);
+        }
+        let since = age.core().last_operand().core();
+        let is_fixed =
+            |field: Field<'p>| self.model.analysis.reads(field).into_iter().all(|it| it.changes().is_empty());
+        let own = since.field().filter(|it| Some(it.owner()) == self.place.field().map(Field::owner));
+        age.core().is(Effect::Elapsed) && !since.ty().is_locked && own.is_some_and(is_fixed)
     }
 
     /// Whether a task that only sleeps first removes the key that was put. The replies may use the same helper.
@@ -101,7 +125,9 @@ impl<'p> Store<'p> {
         };
         !anchor.starters().is_empty()
             || anchor.function().trait_name().is_some()
-            || anchor.loops().any(|it| it.turn().any(|it| *it.op() == Op::Await || it.is(Effect::Sleep)))
+            || anchor.loops().any(|it| {
+                it.turn().any(|it| *it.op() == Op::Await || matches!(it.effect(), Some(Effect::Sleep | Effect::Race)))
+            })
             || does_more()
     }
 }

@@ -134,7 +134,7 @@ impl<'p> Store<'p> {
             _ if some_and_all(self.puts().iter(), |it| self.follows_reply(it)) => {
                 (Subscriptions, "its entries are stored once a peer has acknowledged them")
             }
-            _ if self.passes_entries_on() && self.only_fails() => (Jobs, "entries are taken out to be run or sent"),
+            _ if self.passes_entries_on() && self.gives_no_data() => (Jobs, "entries are taken out to be run or sent"),
             _ if is_slot && !is_acknowledged && self.is_unasked() => (Results, "no request goes out for a waiter"),
             _ if is_handed && is_polled_for() && !self.is_asked_for() => {
                 (Results, "its entries come in as questions, which the program's own user answers")
@@ -163,9 +163,9 @@ impl<'p> Store<'p> {
 
     /// Each waiter is owed an answer of its own, so only who gives it is left to tell.
     fn role_by_source(&'p self) -> (StoreRole, Reason) {
-        let only_fails = self.only_fails();
+        let gives_no_data = self.gives_no_data();
         // That a peer can make a waiter fail, by going away, does not say who answers it.
-        let gives_answer = |take: &Take<'p>| only_fails || take.purpose == Purpose::Reply || !take.only_fails();
+        let gives_answer = |take: &Take<'p>| gives_no_data || take.purpose == Purpose::Reply || !take.only_fails();
         if self.replies().all(|it| self.starts_work(it)) {
             (StoreRole::Jobs, "each entry is taken out first, and its answer is worked out for it")
         } else if self.replies_from_peer().any(|it| gives_answer(it) && !self.is_own_task(it, &it.inputs))
@@ -190,7 +190,7 @@ impl<'p> Store<'p> {
     }
 
     /// Whether no waiter gets data, unless it is an error.
-    fn only_fails(&'p self) -> bool {
+    fn gives_no_data(&'p self) -> bool {
         self.replies().filter(|it| it.purpose == Purpose::Reply).all(Take::only_fails)
     }
 

@@ -3,7 +3,7 @@
 use super::overwrites::has_self_to_itself;
 use super::purpose::is_failure;
 use super::{Purpose, Store, Take};
-use crate::analysis::{Dependence, Point, Reach, Summary};
+use crate::analysis::{Dependence, Path, Point, Reach, Summary};
 use crate::base::some_and_all;
 use crate::ir::Op;
 use crate::knowledge::{Case, Effect, End};
@@ -37,7 +37,9 @@ impl<'p> Store<'p> {
                     && !makes_room(take.at))
         };
         let is_pop = |it: &&Take<'p>| {
-            it.removes() && it.end().is_some() && !matches!(it.purpose, Purpose::Drain | Purpose::Job | Purpose::Move)
+            // A record that is filed elsewhere has had its answer, but a resolver that moves on is still to get one.
+            let moves_on = it.purpose == Purpose::Move && self.resolver.is_some();
+            it.removes() && it.end().is_some() && !moves_on && !matches!(it.purpose, Purpose::Drain | Purpose::Job)
         };
         let (failures, others): (Vec<_>, Vec<_>) = self.takes().iter().filter(is_pop).partition(fails);
         // Each question is asked only if those before it leave a fault possible, since it can read much code.
@@ -74,14 +76,19 @@ impl<'p> Store<'p> {
         pop.stack().find_map(|it| it.guards().next()).is_some_and(|(test, _)| is_full(test))
     }
 
-    /// Whether a pop runs only if the entry at its end has been found equal to the one that is meant.
+    /// Whether a pop runs only if the entry at its end has just been found equal to the one that is meant.
     fn is_identified(&'p self, pop: &Take<'p>) -> bool {
-        let looks = self.takes().iter().filter(|it| it.at.is(Effect::Peek) && it.pick == pop.pick);
-        let entry = Dependence::on(looks.map(|it| it.at));
+        let lock_of = |access: Point<'p>| {
+            let mut ends = access.operand(0).trace(Path::new(), Reach::Frames, |it, _| !it.is(Effect::Lock));
+            ends.find(|(it, _)| it.is(Effect::Lock)).map(|(it, _)| it)
+        };
+        let looks = self.takes().iter().filter(|it| it.at.is(Effect::Peek) && it.pick == pop.pick).map(|it| it.at);
+        let entry = Dependence::on(looks.filter(|it| lock_of(*it) == lock_of(pop.at)));
+        let is_meant = |it: Point<'p>| !entry.holds(it) && it.constant().is_none() && !self.is_kind(it);
         let is_match = |(test, holds): (Point<'p>, bool)| {
-            let is_equal = *test.op() == Op::Binary(if holds { Operator::Equal } else { Operator::NotEqual });
-            let is_meant = |it: Point<'p>| !entry.holds(it) && it.constant().is_none() && !self.is_kind(it);
-            is_equal && test.operands().any(|it| entry.holds(it)) && test.operands().any(is_meant)
+            let equality = Op::Binary(if holds { Operator::Equal } else { Operator::NotEqual });
+            let mut comparisons = test.origins(Reach::Frames).filter(|it| *it.op() == equality);
+            comparisons.any(|it| it.operands().any(|it| entry.holds(it)) && it.operands().any(is_meant))
         };
         pop.at.is_always_under(|step| step.guards().any(is_match))
     }

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::{Purpose, Shape, Store};
-use crate::analysis::{Event, Next, Point, Reach};
+use crate::analysis::{Point, Reach};
 use crate::base::some_and_all;
 use crate::ir::Op;
-use crate::knowledge::{Case, Effect, names};
-use crate::protocol::events::Input;
+use crate::knowledge::{Effect, names};
 use crate::protocol::exchanges::is_shutdown;
 
 impl<'p> Store<'p> {
@@ -37,32 +36,22 @@ impl<'p> Store<'p> {
             || (payloads.any(is_named) && self.waits().hops.is_empty())
     }
 
-    /// Whether each wait is only raced against work, which does not need it to end, or nothing is asked for.
+    /// Whether each wait is only raced against other work, and nothing is asked for.
     fn ends_other_work(&'p self) -> bool {
-        let has_work = |race: Point<'p>| race.branches().iter().filter(|(_, it)| !is_shutdown(*it)).count() > 1;
-        let is_beside_work =
-            |race: Point<'p>| race.loops().next().is_some() || (race.is_in_spawned_task() && has_work(race));
-        let is_signal_in = |race| self.ends_well_without_it(race) || (is_beside_work(race) && !self.is_asked_for());
+        let is_other_work = |step: Point<'p>| {
+            !step.is_read()
+                && self.model.reads.holds(step)
+                && !step.runs().into_iter().any(|it| self.waits().is_wait_in(it))
+        };
+        let is_beside_work = |race: Point<'p>| {
+            let futures = || race.branches().into_iter().map(|(_, it)| it).filter(|it| !is_shutdown(*it));
+            race.loops().next().is_some()
+                || (race.is_in_spawned_task() && futures().count() > 1)
+                || futures().flat_map(Point::work).any(is_other_work)
+        };
         self.waits().timers().next().is_none()
-            && self.races().is_some_and(|it| some_and_all(it.into_iter(), is_signal_in))
-    }
-
-    /// Whether a race's routine can finish, with no failure, when a branch wins that reads something else.
-    fn ends_well_without_it(&'p self, race: Point<'p>) -> bool {
-        let is_other_work = |step: Point<'p>| match step.is_read() {
-            true => Input::Read(step).is_wire(),
-            false => self.model.reads.holds(step) && !step.runs().into_iter().any(|it| self.waits().is_wait_in(it)),
-        };
-        let goes_well = |event| match event {
-            Event::Step(step) if step == race.exit() => Next::Found,
-            Event::Step(step) if step == race || *step.op() == Op::Panic => Next::Stop,
-            Event::Step(step) if matches!(step.op(), Op::Wrap(case) if case.is_failure()) => Next::Stop,
-            _ => Next::Go,
-        };
-        let mut others = race.branches().into_iter().filter(|(_, it)| !is_shutdown(*it));
-        others.any(|(index, it)| {
-            it.work().into_iter().any(is_other_work) && race.walk(&[Case::Nth(index)], goes_well).is_some()
-        })
+            && self.races().is_some_and(|it| some_and_all(it.into_iter(), is_beside_work))
+            && !self.is_asked_for()
     }
 
     /// The races that its waits are in, if each is in one before it comes to the code that stores its sender.
