@@ -374,3 +374,10 @@ fn a_block_that_is_given_to_a_macro_can_end_a_statement() {
         "async fn timed(client: &Client) { first!({ prepare(); }, timeout(LIMIT, client.call(1, same)).await); }";
     assert_eq!(rules_reported(&format!("{CLIENT} {wrapper} {caller}")), ["stale-waiter"]);
 }
+
+#[test]
+fn a_one_is_found_without_its_digit() {
+    let code = "pub struct Options { concurrency: NonZeroUsize }
+        pub fn options() -> Options { Options { concurrency: NonZeroUsize::MIN } }";
+    assert_eq!(rules_reported(code), ["unexplained-serial-limit"]);
+}

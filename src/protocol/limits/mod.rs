@@ -11,7 +11,7 @@ use crate::base::{Location, some_and_all};
 use crate::hir::{Field, FnId, Func};
 use crate::ir::{Literal, Op};
 use crate::knowledge::{Effect, Family, names};
-use crate::syntax::outline::{Passing, Query};
+use crate::syntax::outline::{Passing, Query, Usages};
 
 pub struct Limit<'p> {
     pub location: Location,
@@ -110,7 +110,8 @@ impl<'p> Model<'p> {
                 it.decl().parameters.iter().enumerate().filter(|(_, it)| it.ty.passing() == Passing::Value);
             it.is_production() && numbers.any(|(index, _)| is_telling(it.parameter_name(index)))
         };
-        let mut functions = analysis.holding([Query::ONE], None);
+        // `NonZeroUsize::MIN` is a 1 too.
+        let mut functions = analysis.holding([Query::ONE, Usages::QUALIFIED.of("MIN")], None);
         functions.retain(|it| program.function(*it).is_production());
         // Types are costly to follow, and needed only where a caller by name has a 1.
         let has_one = |it: &FnId| functions.binary_search(it).is_ok();
