@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 Row = dict[str, str]
+TABLES = ["speed", "workspaces", "unseen"]
 
 
 def rows(name: str) -> list[Row]:
@@ -50,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", type=Path, metavar="CLONES")
     parser.add_argument("into", type=Path, metavar="FOLDER")
-    parser.add_argument("--list", choices=["speed", "workspaces"], default="speed", help="a table in measure/corpus")
+    parser.add_argument("--list", choices=TABLES, default="speed", help="a table in measure/corpus")
     args = parser.parse_args()
     for row in rows(f"{args.list}.tsv"):
         print(export(args.clones, row["repo"], row["commit"], args.into / row["folder"]))
