@@ -369,9 +369,8 @@ fn a_store_is_not_followed_into_a_clone_or_a_value_of_another_type() {
 
 #[test]
 fn a_block_that_is_given_to_a_macro_can_end_a_statement() {
-    let wrapper = "macro_rules! first { ($step:expr, $last:expr) => {{ $step $last }}; }";
-    let caller =
-        "async fn timed(client: &Client) { first!({ prepare(); }, timeout(LIMIT, client.call(1, same)).await); }";
+    let wrapper = "macro_rules! after { ($step:expr, $call:expr) => {{ $step timeout(LIMIT, $call).await }}; }";
+    let caller = "async fn timed(client: &Client) { after!({ prepare(); }, client.call(next_id(), same)); }";
     assert_eq!(rules_reported(&format!("{CLIENT} {wrapper} {caller}")), ["stale-waiter"]);
 }
 

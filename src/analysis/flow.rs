@@ -128,10 +128,14 @@ impl<'p, 'a> Search<'p, 'a> {
         }
     }
 
+    /// Whether a value of this type cannot be the place that is being followed.
+    fn rules_out(&self, ty: &Ty, path: &Path) -> bool {
+        self.following == Following::Place && path.is_empty() && !(self.is_of_interest)(ty)
+    }
+
     fn reach(&mut self, point: Point<'p>, path: Option<Path>) {
         self.fuel.burn();
-        let is_place = self.following == Following::Place;
-        let path = path.filter(|it| !(is_place && it.is_empty()) || (self.is_of_interest)(point.ty()));
+        let path = path.filter(|it| !self.rules_out(point.ty(), it));
         if let Some(path) = path.filter(|path| self.seen.insert((point.identity(), Path::from_slice(path)))) {
             self.pending.push_back((point, path));
         }
@@ -284,6 +288,9 @@ impl<'p, 'a> Search<'p, 'a> {
             Key::Field(_) if matches!(self.clones, Clones::BeingFollowed) => None,
             Key::Field(id) if !matches!(self.following, Following::Parts | Following::Downward) => {
                 let field = analysis.program.field(id);
+                if self.rules_out(analysis.types().field(field), path) {
+                    return None;
+                }
                 if analysis.types().field(field).is_generic() && matches!(at.op(), Op::Make { .. }) {
                     // No call leads to a `drop`.
                     if self.following == Following::Place && field.owner().implements("Drop") {
