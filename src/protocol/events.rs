@@ -234,9 +234,9 @@ impl<'p> Model<'p> {
 
     /// What feeds a read of a channel with the messages that lead to `step`.
     pub(super) fn senders(&'p self, read: Point<'p>, step: Point<'p>) -> Vec<Point<'p>> {
-        let message = read.operand(0).ty().element().declared();
-        let is_enum = message.is_some_and(|it| self.analysis.program.type_def(it).kind() == TypeKind::Enum);
-        let guards = if is_enum { step.variant_guards() } else { Vec::new() };
+        let element = read.operand(0).ty().element();
+        let (message, guards) =
+            (element.declared(), if self.is_enum(&element) { step.variant_guards() } else { Vec::new() });
         match guards.into_iter().find(|it| matches!(it.op(), Op::Is(Case::Variant(ty, _)) if Some(*ty) == message)) {
             Some(test) => test.makers(),
             None => read.sends().to_vec(),

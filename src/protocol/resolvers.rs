@@ -45,9 +45,11 @@ impl<'p> Model<'p> {
 
     /// Whether a message asks for a reply itself, so that its channel is a queue of resolvers or an actor's inbox.
     fn is_request(&self, message: &Ty) -> bool {
-        let is_command =
-            message.declared().is_some_and(|it| self.analysis.program.type_def(it).kind() == TypeKind::Enum);
-        self.resolver_in(message) >= Some(if is_command { Resolver::Sender } else { Resolver::Promise })
+        self.resolver_in(message) >= Some(if self.is_enum(message) { Resolver::Sender } else { Resolver::Promise })
+    }
+
+    pub(super) fn is_enum(&self, ty: &Ty) -> bool {
+        ty.declared().is_some_and(|it| self.analysis.program.type_def(it).kind() == TypeKind::Enum)
     }
 
     /// Whether a value of a generic type has one of its argument in it. A handle on a channel of them has none.

@@ -105,11 +105,7 @@ impl<'p> Discovery<'p> {
                 .zip(ty.arguments())
                 .flat_map(|(index, part)| under(Key::Nth(index), self.inside(part, open)))
                 .collect(),
-            _ if (ty.is_optional() || declared.is_some_and(|it| it.kind() == TypeKind::Enum))
-                && model.resolver_in(ty).is_some() =>
-            {
-                here(Shape::Slot)
-            }
+            _ if (ty.is_optional() || model.is_enum(ty)) && model.resolver_in(ty).is_some() => here(Shape::Slot),
             _ => {
                 let Some(wrapper) = declared.filter(|it| !open.contains(&it.id) && self.is_wrapper(*it)) else {
                     return Vec::new();
@@ -127,8 +123,7 @@ impl<'p> Discovery<'p> {
 
     /// A channel of commands is an actor's inbox, and no store.
     fn is_bare_resolver(&self, ty: &Ty) -> bool {
-        let is_enum = ty.declared().is_some_and(|it| self.model.analysis.program.type_def(it).kind() == TypeKind::Enum);
-        !is_enum && (ty.is(Family::Sender) || self.model.resolver_in(ty) >= Some(Resolver::Callback))
+        !self.model.is_enum(ty) && (ty.is(Family::Sender) || self.model.resolver_in(ty) >= Some(Resolver::Callback))
     }
 
     fn consider(&mut self, place: Place<'p>) {
